@@ -1,0 +1,64 @@
+"""What every feature provides."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+
+
+@dataclass(frozen=True)
+class FeatureBlock:
+    """The feature vectors of a box of pixels, as shifted views of a few maps.
+
+    Entry ``e`` of pixel ``p`` is ``maps[entries[e, 0]][p + entries[e, 1:]]``. Most features have one
+    unshifted entry a map; the wavelet tree's 64 entries share 10 maps.
+    """
+
+    maps: Array  # (maps, *shape or larger), float32, C order
+    entries: Array  # (entries, 1 + ndim), int64, never negative
+    shape: Shape
+
+    @classmethod
+    def of(cls, maps: Array) -> "FeatureBlock":
+        entries = np.zeros((len(maps), maps.ndim), np.int64)
+        entries[:, 0] = np.arange(len(maps))
+        return cls(np.ascontiguousarray(maps, np.float32), entries, maps.shape[1:])
+
+    def entry(self, index: int) -> Array:
+        """A view of one entry over the whole box."""
+        source, *shift = self.entries[index]
+        return self.maps[source][tuple(slice(s, s + n) for s, n in zip(shift, self.shape, strict=True))]
+
+
+class Extractor(Protocol):
+    """A feature fitted to a study: a frozen dataclass of numbers and arrays, saved in the model."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """One name for each entry."""
+
+    @property
+    def halo(self) -> Shape:
+        """Pixels of context that ``compute`` needs on both sides of each axis."""
+
+    @property
+    def alignment(self) -> Shape:
+        """Boxes start at multiples of this, so that pyramids and cells agree between tiles."""
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        """Peak working memory for each pixel of the padded box."""
+
+    def compute(self, pixels: Array) -> FeatureBlock:
+        """Features of a box, from float32 ``(channels, *box + 2 * halo)`` scaled to about 0..1."""
+
+
+class Feature(Protocol):
+    """A feature's settings: a frozen dataclass."""
+
+    def fit(self, study: "Study") -> Extractor: ...

@@ -1,0 +1,1 @@
+"""How labels arise from features."""
