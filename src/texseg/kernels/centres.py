@@ -1,0 +1,91 @@
+"""Distances from feature vectors to centres, and Lloyd's step.
+
+Entry ``e`` of vector ``i`` is ``values[offsets[e] + i]``. That covers a planar table and the shifted
+views of a feature block alike.
+"""
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.kernels.jit import kernel
+
+BLOCK = 512  # vectors at a time, so that their entries stay in the first-level cache
+
+
+@kernel
+def _distance(values: Array, offsets: Array, start: int, centre: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = 0
+    grouped = len(offsets) // 4 * 4
+    for e in range(0, grouped, 4):  # four entries for each load and store of the total
+        x0, x1 = values[offsets[e] + start :], values[offsets[e + 1] + start :]
+        x2, x3 = values[offsets[e + 2] + start :], values[offsets[e + 3] + start :]
+        c0, c1, c2, c3 = centre[e], centre[e + 1], centre[e + 2], centre[e + 3]
+        for i in range(len(out)):
+            d0, d1, d2, d3 = x0[i] - c0, x1[i] - c1, x2[i] - c2, x3[i] - c3
+            out[i] += d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+    for e in range(grouped, len(offsets)):
+        x0, c0 = values[offsets[e] + start :], centre[e]
+        for i in range(len(out)):
+            d0 = x0[i] - c0
+            out[i] += d0 * d0
+
+
+@kernel
+def fill_distances(values: Array, offsets: Array, start: int, stop: int, centres: Array, out: Array) -> None:
+    """Write the squared distance from vector ``i`` to centre ``k`` in ``out[k, i]``."""
+    for first in range(start, stop, BLOCK):
+        last = first + BLOCK if first + BLOCK < stop else stop
+        for k in range(len(centres)):
+            _distance(values, offsets, first, centres[k], out[k][first:last])
+
+
+@kernel
+def assign(
+    values: Array,
+    offsets: Array,
+    start: int,
+    stop: int,
+    centres: Array,
+    labels: Array,
+    distances: Array,
+    scratch: Array,
+    gains: Array,
+) -> None:
+    """Give each vector its nearest centre and its squared distance to it.
+
+    Unless ``gains`` is empty, it takes the change in each cluster's sum and, in its last column,
+    count. Few vectors move after the first step, so this costs far less than summing them all.
+    ``scratch`` is float32 ``(2, BLOCK)``.
+    """
+    size = len(offsets)
+    for first in range(start, stop, BLOCK):
+        count = BLOCK if first + BLOCK < stop else stop - first
+        least, known = distances[first : first + count], labels[first : first + count]
+        trial, best = scratch[0][:count], scratch[1][:count]
+        _distance(values, offsets, first, centres[0], least)
+        for i in range(count):
+            best[i] = 0
+        for k in range(1, len(centres)):
+            _distance(values, offsets, first, centres[k], trial)
+            label = np.float32(k)
+            for i in range(count):
+                # Labels rise, so two maxima replace a conditional store, which is slow on AMD.
+                new, old, held = trial[i], least[i], best[i]
+                offer = label if new < old else np.float32(0)
+                best[i] = offer if offer > held else held
+                least[i] = new if new < old else old
+        if len(gains) == 0:
+            for i in range(count):
+                known[i] = np.int32(best[i])
+            continue
+        for i in range(count):
+            now, before = np.int32(best[i]), known[i]
+            if now != before:
+                known[i] = now
+                for e in range(size):
+                    value = values[offsets[e] + first + i]
+                    gains[now, e] += value
+                    gains[before, e] -= value
+                gains[now, size] += 1
+                gains[before, size] -= 1
