@@ -1,0 +1,87 @@
+"""The spatial regulariser: the labels with the least total cost plus boundary length."""
+
+import itertools
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.kernels.messages import LANES, pass_messages
+
+_IMPOSSIBLE = 1e9
+_TRUST = 0.5  # between the provable 1 / edges, which is slow, and plain belief propagation's 1
+
+
+@lru_cache
+def neighbourhood(steps: tuple[float, ...]) -> tuple[Array, Array]:
+    """Offsets to the later neighbours along axes and face diagonals, and what cutting each link costs.
+
+    The costs are fitted so that a flat boundary at any angle costs its area, for each unit of pixel volume.
+    """
+    ndim = len(steps)
+    offsets = np.array(
+        [o for o in itertools.product((-1, 0, 1), repeat=ndim) if o > (0,) * ndim and np.abs(o).sum() <= 2]
+    )
+    normals = np.random.default_rng(0).normal(size=(4000, ndim))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    mirrored = np.concatenate([normals * signs for signs in itertools.product((-1, 1), repeat=ndim)])
+    links = offsets * np.array(steps)
+    costs = np.linalg.norm(links, axis=1) ** -(ndim + 1.0)
+    crossings = np.abs(mirrored @ links.T)
+    for _ in range(30):  # multiplicative least squares, which keeps every cost positive
+        costs *= crossings.sum(0) / (crossings.T @ (crossings @ costs))
+    return offsets, costs.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """The links between the active pixels of a grid. Nodes are those pixels in C order."""
+
+    edges: Array  # (nodes, 2 * directions): each node's links to later nodes, then to earlier ones
+    later: Array  # (nodes, directions): the node at the far end of a link, or the node itself
+    lengths: Array  # (nodes, directions): the boundary that cutting a link makes; 0 where there is none
+
+    @classmethod
+    def over(cls, active: Array, steps: tuple[float, ...]) -> "Lattice":
+        offsets, costs = neighbourhood(tuple(steps))
+        padded = np.pad(active, 1)
+        places = np.flatnonzero(padded)
+        nodes = np.arange(len(places), dtype=np.int32)
+        node_at = np.full(padded.size, -1, np.int32)
+        node_at[places] = nodes
+        count = len(offsets)
+        edges = np.empty((len(nodes), 2 * count), np.int32)
+        later = np.empty((len(nodes), count), np.int32)
+        lengths = np.empty((len(nodes), count), np.float32)
+        for direction, jump in enumerate(offsets @ padded.strides):
+            after, before = node_at[places + jump], node_at[places - jump]
+            edges[:, direction] = nodes * count + direction
+            edges[:, count + direction] = np.where(before < 0, len(nodes) * count, before * count + direction)
+            later[:, direction] = np.where(after < 0, nodes, after)
+            lengths[:, direction] = (after >= 0) * costs[direction]
+        return cls(edges, later, lengths)
+
+    def beliefs(self, costs: Array, prices: Array | float, sweeps: int) -> Array:
+        """Each node's cost for each class once its neighbours have had their say; the least wins.
+
+        ``costs`` is (nodes, classes). ``prices`` is the cost of a unit of boundary, or one for each link.
+        """
+        nodes, classes = costs.shape
+        padded = np.full((nodes, -(-classes // LANES) * LANES), _IMPOSSIBLE, np.float32)
+        padded[:, :classes] = costs
+        weights = np.append(self.lengths * np.asarray(prices, np.float32), np.float32(0))
+        messages = np.zeros((len(weights), padded.shape[1]), np.float32)
+        beliefs = np.empty_like(padded)
+        pass_messages(padded, self.edges, weights, _TRUST, sweeps, messages, beliefs)
+        return beliefs[:, :classes]
+
+
+def regularise(
+    costs: Array, smoothness: float, steps: tuple[float, ...], valid: Array | None = None, sweeps: int = 12
+) -> Array:
+    """Labels 0..K-1 for ``costs`` of shape (*grid, K), with each unit of boundary costing ``smoothness``."""
+    active = np.ones(costs.shape[:-1], bool) if valid is None else valid
+    labels = np.zeros(active.shape, np.uint8)
+    labels[active] = Lattice.over(active, steps).beliefs(costs[active], smoothness, sweeps).argmin(1)
+    return labels
