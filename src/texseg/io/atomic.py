@@ -1,0 +1,61 @@
+"""Outputs appear whole or not at all, and never in place of an input."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from texseg.errors import TexsegError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool = False) -> None:
+    """Refuse an output that would destroy something."""
+    path = Path(path)
+    resolved = path.resolve()
+    for source in (Path(name).resolve() for name in inputs if name is not None):
+        if not source.exists():
+            continue
+        if path.exists() and (path.samefile(source) or resolved in source.parents):
+            raise TexsegError(f"{path}: this is an input, and an input is never replaced")
+        if path.exists() and source in resolved.parents and path.suffix.lower() in (".dcm", ""):
+            raise TexsegError(f"{path}: this is part of the input {source}, and an input is never replaced")
+    if path.is_dir() and any(path.iterdir()) and not is_zarr(path):
+        raise TexsegError(f"{path}: this is a folder; give the name of a file")
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise TexsegError(f"{path}: this is not an ordinary file")
+    if path.exists() and not overwrite:
+        raise TexsegError(f"{path}: already exists; use --overwrite (overwrite=True) to replace it")
+    folder = next(parent for parent in resolved.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise TexsegError(f"{path}: cannot write in {folder}")
+
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))
+
+
+@contextmanager
+def atomic_output(
+    path: PathLike, overwrite: bool = False, inputs: Iterable[PathLike | None] = ()
+) -> Iterator[Path]:
+    """Give a path with the same name to write a file or folder at, and move that into place on success."""
+    inputs = list(inputs)
+    check_output(path, inputs, overwrite)
+    target = Path(path).resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", ".texseg-", target.parent) as scratch:
+            draft = Path(scratch, Path(path).name)
+            yield draft
+            if draft.is_file():
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
+            check_output(path, inputs, overwrite)  # another run may have got there meanwhile
+            if target.exists() and (target.is_dir() or draft.is_dir()):
+                target.rename(Path(scratch, f"old-{draft.name}"))  # a rename cannot replace a folder
+            draft.replace(target)
+    except OSError as error:
+        raise TexsegError(f"{path}: cannot write it: {error.strerror or error}") from error

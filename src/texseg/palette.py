@@ -1,0 +1,20 @@
+"""The colours of the classes, the same in every output."""
+
+import numpy as np
+
+from texseg.arrays import Array
+
+# Okabe and Ito's seven colours, then Tol's muted ones: both sets are made for colour-blind readers.
+_COLOURS = "0072B2 E69F00 009E73 F0E442 CC79A7 56B4E9 D55E00 332288 DDDDDD 882255 999933 44AA99 117733 AA4499"
+
+
+def class_colours(n_classes: int) -> Array:
+    """RGB bytes ``(n_classes + 1, 3)``. Row 0, for masked pixels, is black.
+
+    A class's colour does not depend on how many there are. Past 14 they repeat, lighter and darker in turn.
+    """
+    base = np.frombuffer(bytes.fromhex(_COLOURS), np.uint8).reshape(-1, 3)
+    lap, index = np.divmod(np.arange(n_classes), len(base))
+    blend = (0.6 * np.sqrt((lap + 1) // 2 * 0.618 % 1))[:, None]
+    colours = base[index] * (1 - blend) + 255 * (lap % 2)[:, None] * blend
+    return np.vstack([np.zeros(3), colours.round()]).astype(np.uint8)
