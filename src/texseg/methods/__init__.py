@@ -1,1 +1,16 @@
 """How labels arise from features."""
+
+from texseg.methods.base import Method
+from texseg.methods.chan_vese import ChanVese
+from texseg.methods.fcm import FuzzyCMeans
+from texseg.methods.iterative_kmeans import IterativeKMeans
+from texseg.methods.kmeans import KMeans
+
+BY_NAME: dict[str, type[Method]] = {
+    "kmeans": KMeans,
+    "iterative-kmeans": IterativeKMeans,
+    "fcm": FuzzyCMeans,
+    "chan-vese": ChanVese,
+}
+
+__all__ = ["BY_NAME", "ChanVese", "FuzzyCMeans", "IterativeKMeans", "KMeans"]

@@ -1,6 +1,7 @@
 """K-means on a planar ``(entries, n)`` table of vectors."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,18 @@ class Clustering:
     converged: bool
 
 
+@dataclass(frozen=True)
+class Anchors:
+    """The mean vectors of a user's strokes, which hold some centres in place."""
+
+    rows: Array  # which centres
+    means: Array  # (rows, entries)
+
+    def pull(self, centres: Array) -> None:
+        """A stroke counts as much as all the rest of its class, so the class cannot drift away from it."""
+        centres[self.rows] = (centres[self.rows] + self.means) / 2
+
+
 def cluster(
     table: Array,
     n_clusters: int,
@@ -28,22 +41,38 @@ def cluster(
     restarts: int = 1,
     max_iterations: int = 100,
     tolerance: float = 1e-3,
+    start: Callable[..., Array] | None = None,
+    anchors: Anchors | None = None,
 ) -> Clustering:
-    """The best of several runs from k-means++ starts. Too few distinct vectors give fewer clusters."""
-    runs = (
-        lloyd(table, spread_centres(table, n_clusters, rng), max_iterations, tolerance)
-        for _ in range(restarts)
-    )
+    """The best of several runs from k-means++, or another ``start``.
+
+    Too few distinct vectors give fewer clusters. ``anchors`` must hold the first rows.
+    """
+    given = anchors.means if anchors else None
+    starts = ((start or spread_centres)(table, n_clusters, rng, given) for _ in range(restarts))
+    runs = (lloyd(table, centres, max_iterations, tolerance, anchors) for centres in starts)
     return min(runs, key=lambda run: run.inertia)
 
 
-def spread_centres(table: Array, n_clusters: int, rng: np.random.Generator) -> Array:
-    """Greedy k-means++: each centre is the best of a few vectors drawn by squared distance."""
+def random_centres(
+    table: Array, n_clusters: int, rng: np.random.Generator, given: Array | None = None
+) -> Array:
+    """The ``given`` centres, then vectors drawn with equal chances."""
+    centres = Vectors.of(table).take(rng.integers(table.shape[1], size=n_clusters))
+    if given is not None:
+        centres[: len(given)] = given
+    return centres
+
+
+def spread_centres(
+    table: Array, n_clusters: int, rng: np.random.Generator, given: Array | None = None
+) -> Array:
+    """Greedy k-means++: after those ``given``, each centre is the best of a few vectors drawn by squared distance."""
     vectors = Vectors.of(table)
-    centres = list(vectors.take(rng.integers(vectors.count, size=1)))
-    least = vectors.distances(np.array(centres))[0]
+    centres = list(random_centres(table, 1, rng) if given is None else given)
+    least = vectors.distances(np.array(centres)).min(axis=0)
     floor = _same_vector(centres[0])
-    for draws in rng.random((n_clusters - 1, 2 + int(math.log(n_clusters)))):
+    for draws in rng.random((n_clusters - len(centres), 2 + int(math.log(n_clusters)))):
         if least.max() <= floor:
             break
         running = np.cumsum(least, dtype=np.float64)
@@ -55,42 +84,51 @@ def spread_centres(table: Array, n_clusters: int, rng: np.random.Generator) -> A
     return np.array(centres)
 
 
-def lloyd(table: Array, centres: Array, max_iterations: int = 100, tolerance: float = 1e-3) -> Clustering:
+def lloyd(
+    table: Array,
+    centres: Array,
+    max_iterations: int = 100,
+    tolerance: float = 1e-3,
+    anchors: Anchors | None = None,
+) -> Clustering:
     """Lloyd's iteration from ``centres``.
 
-    It stops when the centres together move less than ``tolerance`` times the root-mean-square distance
-    of a vector from its centre. An empty cluster takes the vector farthest from any centre, and is
-    dropped if every vector lies on one.
+    An empty cluster takes the vector farthest from any centre, and is dropped if every vector lies on one.
     """
     vectors = Vectors.of(table)
     centres = np.array(centres, np.float32)
     labels, distances = np.full(vectors.count, -1, np.int32), np.empty(vectors.count, np.float32)
     totals = vectors.assign(centres, labels, distances, tally=True)
+    held = np.isin(np.arange(len(centres)), anchors.rows) if anchors else np.zeros(len(centres), bool)
     iterations, converged = 0, False
     while iterations < max_iterations and not converged:
-        counts = totals[:, -1:]
-        moved = (totals[:, :-1] / np.maximum(counts, 1)).astype(np.float32)
+        previous, counts = centres, totals[:, -1:]
+        centres = np.where(counts > 0, totals[:, :-1] / np.maximum(counts, 1), previous).astype(np.float32)
+        if anchors:
+            anchors.pull(centres)
         if not counts.all():
-            _refill(vectors, moved, counts[:, 0] == 0, centres)
-        shift = np.sqrt(np.square(moved - centres).sum(axis=1)).sum()
-        centres = moved
+            _refill(vectors, centres, (counts[:, 0] == 0) & ~held)
         totals += vectors.assign(centres, labels, distances, tally=True)
         iterations += 1
-        converged = tolerance > 0 and shift <= tolerance * math.sqrt(distances.sum() / vectors.count)
-    used = totals[:, -1] > 0
+        converged = settled(previous, centres, distances.sum() / vectors.count, tolerance)
+    used = (totals[:, -1] > 0) | held
     if not used.all():
         centres, labels = centres[used], (np.cumsum(used, dtype=np.int32) - 1)[labels]
-    return Clustering(centres, labels, float(distances.sum(dtype=np.float64)), iterations, bool(converged))
+    return Clustering(centres, labels, float(distances.sum(dtype=np.float64)), iterations, converged)
 
 
-def _refill(vectors: Vectors, centres: Array, empty: Array, previous: Array) -> None:
+def settled(before: Array, after: Array, mean_square: float, tolerance: float) -> bool:
+    """Whether the centres' moves add up to under ``tolerance`` times a vector's distance from its centre."""
+    moves = np.sqrt(np.square(after - before).sum(axis=1)).sum()
+    return bool(tolerance > 0 and moves <= tolerance * math.sqrt(mean_square))
+
+
+def _refill(vectors: Vectors, centres: Array, empty: Array) -> None:
     """Move each empty cluster's centre onto the vector that is farthest from the others."""
     least = vectors.nearest(centres[~empty])[1]
     for index in np.flatnonzero(empty):
         farthest = vectors.take(least.argmax(keepdims=True))
-        if least.max() <= _same_vector(farthest):
-            centres[index] = previous[index]
-        else:
+        if least.max() > _same_vector(farthest):
             centres[index] = farthest[0]
             np.minimum(least, vectors.distances(farthest)[0], out=least)
 

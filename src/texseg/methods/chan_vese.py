@@ -1,0 +1,171 @@
+"""Chan and Vese's active contour without edges, on feature vectors."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.errors import TexsegError, TexsegWarning, check_range
+from texseg.execution.threads import parallel_map
+from texseg.features.base import Extractor
+from texseg.methods.base import Labeller, Labelling
+from texseg.methods.classes import CentreSettings, Classes
+from texseg.methods.confidence import margin_confidence
+from texseg.methods.kmeans import CentreLabeller
+from texseg.methods.lloyd import Anchors, settled
+from texseg.methods.neighbours import least_index, window_radii
+from texseg.methods.sample import Sample, class_means
+from texseg.methods.vectors import distance_maps
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+    from texseg.execution.window import Window
+
+_FIT_PIXELS = 1 << 20
+_CONFIDENCE_WIDTH = 5
+_STROKE_PRICE = 100  # in units of the smoothness: more than any boundary round one pixel costs
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChanVese:
+    """Minimise λ₁ Σ_inside |F - F₁|² + λ₂ Σ_outside |F - F₂|² + μ × length, in units of F's variance.
+
+    Inside is label 2 and outside label 1. Inside is the class that grows from ``contour``, an array of the
+    image's shape that is above 0 inside; without one it is the brighter class. With more than two classes,
+    label 1 takes λ₂ and all the others λ₁. The model's summary says whether the means converged.
+    """
+
+    smoothness: float = field(
+        default=2.0, metadata={"help": "μ, the cost of one pixel's length of boundary."}
+    )
+    inside_weight: float = field(default=1.0, metadata={"help": "λ₁, the weight of the misfit inside."})
+    outside_weight: float = field(default=1.0, metadata={"help": "λ₂, the weight of the misfit outside."})
+    contour: Array | None = field(
+        default=None,
+        metadata={"help": "A mask of the starting inside. By default K-means gives the start."},
+    )
+    max_iterations: int = field(default=50, metadata={"help": "Stop after this many iterations."})
+    tolerance: float = field(
+        default=0.005,
+        metadata={"help": "Stop when the centres move less than this share of a class's spread."},
+    )
+
+    def __post_init__(self) -> None:
+        check_range("smoothness", self.smoothness, 0, 1000)
+        check_range("inside_weight", self.inside_weight, 0.001, 1000)
+        check_range("outside_weight", self.outside_weight, 0.001, 1000)
+        check_range("max_iterations", self.max_iterations, 1, 10_000, whole=True)
+        check_range("tolerance", self.tolerance, 0, 10)
+
+    def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> Labeller:
+        sample = Sample.of(study, extractor, _FIT_PIXELS)
+        table = sample.table()
+        if self.contour is None:
+            classes = CentreSettings(tolerance=0.01).find_classes(sample, table, n_classes, study.seed)
+        else:
+            classes = self._from_contour(sample, table, n_classes)
+        variance = float(table.var(axis=1).sum()) or 1.0
+        weights = np.full(len(classes.centres), self.inside_weight / variance, np.float32)
+        weights[0] = self.outside_weight / variance
+        labeller = ContourLabeller(
+            classes.centres, study.steps, classes.summary, weights, float(self.smoothness)
+        )
+        return self._alternate(labeller, sample, table, classes.anchors)
+
+    def _from_contour(self, sample: Sample, table: Array, n_classes: int | None) -> Classes:
+        if n_classes not in (None, 2) or sample.hints.max() > 2:
+            raise TexsegError("a starting contour has an inside and an outside, so it needs 2 classes")
+        contour = np.asarray(self.contour)
+        for image in (window.source.image for window in sample.windows):
+            if contour.shape not in (image.shape, image.label_shape):
+                raise TexsegError(
+                    f"the contour's shape is {contour.shape}, and the image's is {image.label_shape}"
+                )
+        inside = sample.at_points(window.crop(contour) > 0 for window in sample.windows)
+        if inside.all() or not inside.any():
+            raise TexsegError("the starting contour must have a fair share of valid pixels on each side")
+        hinted, anchors = sample.strokes(table)
+        centres = class_means(table, inside, np.zeros((2, len(table))))
+        return Classes(centres, anchors and Anchors(hinted - 1, anchors.means), {})
+
+    def _alternate(
+        self, labeller: "ContourLabeller", sample: Sample, table: Array, anchors: Anchors | None
+    ) -> "ContourLabeller":
+        """Find the regions for the means and the means of the regions in turn."""
+        solvers = [labeller.solver(window) for window in sample.windows]
+
+        def improve(index: int) -> Array:
+            window = sample.windows[index]
+            distances = distance_maps(window.features(sample.extractor), labeller.centres)
+            return solvers[index](labeller.costs(distances, window), labeller.effort // 4)
+
+        iterations, converged = 0, False
+        while iterations < self.max_iterations and not converged:
+            labels = sample.at_points(parallel_map(improve, range(len(solvers))))
+            centres = class_means(table, labels, labeller.centres)
+            if anchors:
+                anchors.pull(centres)
+            spread = float(np.square(table - centres.T.take(labels, axis=1)).sum()) / len(labels)
+            converged = settled(labeller.centres, centres, spread, self.tolerance)
+            labeller, iterations = replace(labeller, centres=centres), iterations + 1
+        if not converged and self.tolerance > 0:
+            message = f"Chan-Vese had not converged after max_iterations = {iterations}"
+            warnings.warn(message, TexsegWarning, stacklevel=2)
+        report = {"iterations": iterations, "converged": converged, "inertia": spread}
+        return replace(labeller, summary=labeller.summary | report)
+
+
+@dataclass(frozen=True)
+class ContourLabeller(CentreLabeller):
+    weights: Array  # each class's λ over the features' variance
+    smoothness: float
+
+    @property
+    def effort(self) -> int:
+        """Iterations that settle a contour. A stiffer one feels pixels from farther away."""
+        return 40 + round(10 * min(self.smoothness, 50))
+
+    @property
+    def halo(self) -> Shape:
+        return tuple(math.ceil(self.effort / 3 / step) for step in self.steps)
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        links = len(self.steps) ** 2
+        if self.n_classes <= 2:
+            return 80 + 4 * links
+        return 20 * links + (4 * links + 24) * 8 * math.ceil(self.n_classes / 8)
+
+    def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
+        distances = distance_maps(window.features(extractor), self.centres)
+        labels = self.solver(window)(self.costs(distances, window), self.effort)
+        if not details:
+            return Labelling(labels + 1)
+        radii = window_radii(_CONFIDENCE_WIDTH, self.steps)
+        return Labelling(labels + 1, margin_confidence(distances, labels, self.centres, radii, window.valid))
+
+    def costs(self, distances: Array, window: "Window") -> Array:
+        """What each class costs at each pixel. Strokes bind, so that the contour is drawn round them."""
+        costs = distances * self.weights.reshape(-1, *[1] * len(self.steps))
+        if window.hints is not None:
+            painted = window.hints > 0
+            wrong = window.hints[painted] != np.arange(1, self.n_classes + 1)[:, None]
+            costs[:, painted] = wrong * (1 + _STROKE_PRICE * self.smoothness)
+        return costs
+
+    def solver(self, window: "Window") -> Callable[[Array, int], Array]:
+        """A function from a window's costs and a number of iterations to its labels 0..K-1."""
+        from texseg.methods.contour import Contour
+        from texseg.methods.potts import regularise
+
+        if self.n_classes == 1 or self.smoothness == 0:
+            return lambda costs, _: least_index(costs)
+        if self.n_classes == 2:
+            return Contour(window.shape, self.smoothness, self.steps, window.valid).advance
+        potts = partial(regularise, smoothness=self.smoothness, steps=self.steps, valid=window.valid)
+        return lambda costs, iterations: potts(np.moveaxis(costs, 0, -1), sweeps=iterations // 5)

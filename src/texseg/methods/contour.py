@@ -1,0 +1,42 @@
+"""The two-class case of the Potts problem, which is convex once each pixel may be inside in part.
+
+Any threshold of the relaxed optimum is an exact optimum (Chan, Esedoḡlu and Nikolova), so unlike a level
+set it has no local minima for given class means.
+"""
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.execution.threads import checkpoint
+from texseg.methods.potts import neighbourhood
+
+_BOLDNESS = 2.0  # the ratio of the dual step to the primal one, against plain diagonal preconditioning
+_TURN = 10  # iterations between checks for cancellation
+
+
+class Contour:
+    """A solver that keeps its state, so that it follows slowly changing costs in a few iterations."""
+
+    def __init__(
+        self, shape: Shape, smoothness: float, steps: tuple[float, ...], valid: Array | None
+    ) -> None:
+        active = np.pad(np.ones(shape, bool) if valid is None else valid, 1)
+        offsets, lengths = neighbourhood(steps)
+        self._grid, self._inner = active.shape, (slice(1, -1),) * len(shape)
+        self._jumps, self._weights = offsets @ active.strides, lengths * np.float32(smoothness)
+        self._active = active.astype(np.float32).ravel()
+        self._pull = np.zeros(self._grid, np.float32)
+        self._inside, self._ahead = np.full((2, active.size), 0.5, np.float32)
+        self._flows = np.zeros((len(offsets), active.size), np.float32)
+
+    def advance(self, costs: Array, iterations: int) -> Array:
+        """Labels 0 and 1 after more iterations under ``costs``, which is ``(2, *shape)``."""
+        from texseg.kernels.cut import BLOCK, relax
+
+        np.subtract(costs[0], costs[1], out=self._pull[self._inner])
+        problem = self._pull.ravel(), self._active, self._jumps, self._weights, _BOLDNESS
+        state = self._inside, self._ahead, self._flows, np.empty(BLOCK, np.float32)
+        for done in range(0, iterations, _TURN):
+            checkpoint()
+            relax(*problem, min(_TURN, iterations - done), *state)
+        return (self._inside.reshape(self._grid)[self._inner] > 0.5).view(np.uint8)

@@ -1,0 +1,120 @@
+"""The pixels that a method is fitted to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.execution.threads import parallel_map
+from texseg.features.base import Extractor
+from texseg.methods.lloyd import Anchors
+from texseg.methods.neighbours import coverage, window_radii, window_total
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+    from texseg.execution.window import Window
+
+_TABLE_VALUES = 1 << 20
+_POINTS = (1 << 14, 1 << 16)  # the least and the most, whatever the vectors' length
+_STROKE_POINTS = 256  # for each label in each window
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Valid pixels in a study's windows."""
+
+    windows: list["Window"]
+    extractor: Extractor
+    points: list[Array]  # for each window, coordinates (ndim, n)
+
+    @classmethod
+    def of(cls, study: "Study", extractor: Extractor, pixels: int = 1 << 21) -> "Sample":
+        """Pixels drawn evenly from windows that add up to ``pixels``, and some from each stroke."""
+        windows = study.windows(pixels, 256 if study.ndim == 2 else 64, extractor.alignment)
+        rng = np.random.default_rng(study.seed)
+        sizes = [int(np.prod(w.shape) if w.valid is None else np.count_nonzero(w.valid)) for w in windows]
+        share = np.clip(_TABLE_VALUES // len(extractor.names), *_POINTS) / sum(sizes)
+        points = []
+        for window, size in zip(windows, sizes, strict=True):
+            places = _one_a_stretch(size, round(share * size), rng)
+            if window.valid is not None:
+                places = np.flatnonzero(window.valid)[places]
+            if window.hints is not None:
+                for label in study.hint_labels:
+                    stroke = np.flatnonzero(window.hints == label)
+                    places = np.union1d(places, stroke[_one_a_stretch(len(stroke), _STROKE_POINTS, rng)])
+            points.append(np.array(np.unravel_index(places, window.shape)))
+        return cls(windows, extractor, points)
+
+    def at_points(self, arrays: Iterable[Array]) -> Array:
+        """The sampled pixels' values, from an array ``(..., *shape)`` for each window."""
+        parts = [array[..., *points] for array, points in zip(arrays, self.points, strict=True)]
+        return np.concatenate(parts, axis=-1)
+
+    def table(self, width: float = 1) -> Array:
+        """The feature vectors ``(entries, n)``, averaged over windows ``width`` finest pixels across."""
+        parts = parallel_map(lambda i: self._vectors(i, width), range(len(self.windows)))
+        return np.concatenate(parts, axis=1)
+
+    def _vectors(self, index: int, width: float) -> Array:
+        window, points = self.windows[index], self.points[index]
+        block, radii, valid = window.features(self.extractor), window_radii(width, window.steps), window.valid
+        grid = block.maps.shape[1:]
+        places = np.ravel_multi_index(tuple(points), grid)
+        shifts = np.ravel_multi_index(tuple(block.entries[:, 1:].T), grid)
+        if any(radii):
+            if valid is not None:  # maps with shifted entries reach a little past the window
+                margins = [((m - n) // 2, (m - n + 1) // 2) for m, n in zip(grid, block.shape, strict=True)]
+                valid = np.pad(valid, margins, "edge")
+            counted = coverage(grid, radii, valid)
+        table = np.empty((len(block.entries), len(places)), np.float32)
+
+        def gather(source: int) -> None:
+            rows = np.flatnonzero(block.entries[:, 0] == source)
+            wanted = shifts[rows, None] + places
+            if any(radii):
+                table[rows] = window_total(block.maps[source], radii, valid).take(wanted) / counted.take(
+                    wanted
+                )
+            else:
+                table[rows] = block.maps[source].take(wanted)
+
+        parallel_map(gather, range(len(block.maps)))
+        return table
+
+    @cached_property
+    def hints(self) -> Array:
+        """Each sampled pixel's stroke, or 0."""
+        return self.at_points(
+            np.zeros(w.shape, np.uint8) if w.hints is None else w.hints for w in self.windows
+        )
+
+    def strokes(self, table: Array) -> tuple[Array, Anchors | None]:
+        """The labels that the user painted, and their mean vectors as anchors for the first centres."""
+        labels = np.unique(self.hints[self.hints > 0]).astype(int)
+        means = np.array([table[:, self.hints == label].mean(axis=1) for label in labels])
+        return labels, Anchors(np.arange(len(labels)), means) if len(labels) else None
+
+    @property
+    def brightness(self) -> Array:
+        return self.at_points(w.pixels((0,) * len(w.shape)) for w in self.windows).mean(axis=0)
+
+
+def class_means(table: Array, labels: Array, fallback: Array) -> Array:
+    """The mean vector of each label, or its row of ``fallback`` if it has no vector. -1 is no label."""
+    members = labels == np.arange(len(fallback))[:, None]
+    counts = members.sum(axis=1, keepdims=True)
+    origin = table[:, 0]  # summing differences keeps float32 accurate
+    sums = members.astype(np.float32) @ (table.T - origin)
+    return np.where(counts > 0, origin + sums / np.maximum(counts, 1), fallback).astype(np.float32)
+
+
+def _one_a_stretch(size: int, count: int, rng: np.random.Generator) -> Array:
+    """Up to ``count`` rising indices below ``size``. A fixed stride would beat with a periodic texture."""
+    if count >= size:
+        return np.arange(size)
+    bounds = np.linspace(0, size, count + 1).astype(np.int64)
+    return bounds[:-1] + (rng.random(count) * np.diff(bounds)).astype(np.int64)
