@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral, Real
 from pathlib import Path
 
 
@@ -31,3 +32,10 @@ def reading(path: Path | None) -> Iterator[None]:
         if not isinstance(error, TexsegError | FileNotFoundError | PermissionError):
             cause = f"damaged, cut off or of an unsupported kind ({cause[:200]})"
         raise TexsegError(f"{path}: {cause}") from error
+
+
+def check_range(name: str, value: float, low: float, high: float, *, whole: bool = False) -> None:
+    """Refuse a setting that is not a number from ``low`` to ``high``."""
+    if not isinstance(value, Integral if whole else Real) or not low <= value <= high:
+        kind = "a whole number" if whole else "a number"
+        raise TexsegError(f"{name} must be {kind} from {low:g} to {high:g}, not {value!r}")

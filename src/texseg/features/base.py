@@ -62,3 +62,10 @@ class Feature(Protocol):
     """A feature's settings: a frozen dataclass."""
 
     def fit(self, study: "Study") -> Extractor: ...
+
+
+def channel_labels(study: "Study") -> tuple[str, ...]:
+    """What the names of each channel's maps begin with."""
+    if study.colour and study.n_channels == 3:
+        return ("red_", "green_", "blue_")
+    return ("",) if study.n_channels == 1 else tuple(f"channel{c}_" for c in range(study.n_channels))

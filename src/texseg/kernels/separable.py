@@ -21,10 +21,10 @@ from texseg.kernels.jit import kernel
 _SHORT_WINDOW = 24
 
 
-def correlate_axis(values: Array, taps: Array, axis: int, stride: int = 1) -> Array:
-    """``out[i] = sum(taps[k] * values[i * stride + k])`` along ``axis``, as float32."""
-    source, out, shape = _prepare(values, len(taps), axis, stride)
-    _correlate(source, np.array(taps, np.float32), stride, out)
+def correlate_axis(values: Array, taps: Array, axis: int, stride: int = 1, dilation: int = 1) -> Array:
+    """``out[i] = sum(taps[k] * values[i * stride + k * dilation])`` along ``axis``, as float32."""
+    source, out, shape = _prepare(values, (len(taps) - 1) * dilation + 1, axis, stride)
+    _correlate(source, np.array(taps, np.float32), stride, dilation, out)
     return out.reshape(shape)
 
 
@@ -97,8 +97,9 @@ _sums_64, _sums_8, _sums_1 = _weighted_sums(64), _weighted_sums(8), _weighted_su
 
 
 @kernel
-def _correlate(source: Array, taps: Array, stride: int, out: Array) -> None:
+def _correlate(source: Array, taps: Array, stride: int, dilation: int, out: Array) -> None:
     before, length, after = source.shape
+    step = after * dilation
     kept = out.shape[1]
     # Without a stride, all of one ``before`` is a single run of adjacent outputs.
     runs, run = (1, kept * after) if stride == 1 else (kept, after)
@@ -113,16 +114,16 @@ def _correlate(source: Array, taps: Array, stride: int, out: Array) -> None:
             to = 0 if thin else (b * runs + r) * run
             done = 0
             while run - done >= 64:
-                _sums_64(source, start + done, after, taps, target, to + done)
+                _sums_64(source, start + done, step, taps, target, to + done)
                 done += 64
             if run >= 64 and done < run:  # the last block overlaps the one before
-                _sums_64(source, start + run - 64, after, taps, target, to + run - 64)
+                _sums_64(source, start + run - 64, step, taps, target, to + run - 64)
                 done = run
             while run - done >= 8:
-                _sums_8(source, start + done, after, taps, target, to + done)
+                _sums_8(source, start + done, step, taps, target, to + done)
                 done += 8
             while done < run:
-                _sums_1(source, start + done, after, taps, target, to + done)
+                _sums_1(source, start + done, step, taps, target, to + done)
                 done += 1
         if thin:
             for i in range(kept):

@@ -1,0 +1,99 @@
+"""The local fractal dimension, by the variation method, of each Gabor response (Charalampidis)."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from texseg.arrays import Array, Shape
+from texseg.errors import TexsegError, check_range
+from texseg.execution.threads import parallel_map
+from texseg.features.oriented import OrientedFeature, window_shape
+from texseg.filters.bank import strips
+
+# Added to every variation, as if the surface had this slope: a flat window then has a plane's dimension,
+# and rounding errors do not count as roughness. Surfaces span about 1.
+_LEAST_SLOPE = 1e-6
+
+
+@dataclass(frozen=True)
+class Fractal(OrientedFeature):
+    """The local fractal dimension of each Gabor response. It ignores brightness and contrast."""
+
+    max_epsilon: int = field(
+        default=4, metadata={"help": "Largest distance ε over which variation is measured, in pixels."}
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.measure((1.0, 1.0))
+
+    def measure(self, steps: tuple[float, ...]) -> "Dimension":
+        return Dimension.of(self.max_epsilon, self.window, steps)
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """``ndim + 1`` less the slope of the log mean variation against log ε."""
+
+    name: ClassVar[str] = "fractal"
+    radii: tuple[Shape, ...]  # each ε, in pixels of each axis
+    window: Shape
+
+    @classmethod
+    def of(cls, max_epsilon: int, window: int, steps: tuple[float, ...]) -> "Dimension":
+        check_range("max_epsilon", max_epsilon, 2, 256, whole=True)
+        # The box keeps its proportions as it grows, or a plane would look rough. So ε rises in whole
+        # pixels of every axis, and an axis over twice as coarse as ε = 1 takes no part.
+        unit = max(round(1 / min(steps)), 1) * min(steps)
+        growth = [int(unit / step + 0.501) for step in steps]
+        radii = tuple(tuple(epsilon * pixels for pixels in growth) for epsilon in range(1, max_epsilon + 1))
+        return cls(radii, window_shape(window, steps))
+
+    @property
+    def halo(self) -> Shape:
+        return tuple(radius + side // 2 for radius, side in zip(self.radii[-1], self.window, strict=True))
+
+    def __call__(self, response: Array) -> Array:
+        from texseg.kernels.extremes import variations
+        from texseg.kernels.logarithm import add_log
+        from texseg.kernels.separable import box_mean
+
+        epsilons = np.arange(1, len(self.radii) + 1)
+        centred = np.log(epsilons) - np.log(epsilons).mean()
+        weights = centred / (centred @ centred)  # the least-squares slope is a weighted sum
+        shape = [size - 2 * halo for size, halo in zip(response.shape, self.halo, strict=True)]
+        spare = [0] + [2 * radius for radius in self.radii[-1][1:]]
+        dimension = np.full(np.add(shape, spare), response.ndim + 1, np.float32)
+        for epsilon, weight, variation in zip(
+            epsilons, weights, variations(response, self.radii), strict=True
+        ):
+            add_log(dimension, -weight, box_mean(variation, self.window), _LEAST_SLOPE * epsilon)
+        return dimension[tuple(map(slice, shape))]
+
+
+def fractal_dimension(surface: ArrayLike, max_epsilon: int = 4, window: int = 9) -> Array:
+    """The local fractal dimension of an unfiltered image or volume: float32, of the same shape.
+
+    The variation V_ε is the highest less the lowest value within ε = 1..``max_epsilon`` pixels, and E_ε its
+    mean over a ``window`` (R). The dimension is ``ndim + 1`` less the slope of log E_ε against log ε: 2 for
+    a smooth or flat image, and towards 3 for a rough one. The border is mirrored.
+    """
+    surface = np.asarray(surface)
+    if surface.ndim not in (2, 3) or not surface.size:
+        raise TexsegError(f"expected an image or a volume with one channel, not shape {surface.shape}")
+    low, high = float(surface.min()), float(surface.max())
+    if not np.isfinite(high - low):
+        raise TexsegError("the surface has NaN or infinite values: texseg.feature_maps can mask them")
+    measure = Dimension.of(max_epsilon, window, (1.0,) * surface.ndim)
+    padded = np.pad(surface, [(halo, halo) for halo in measure.halo], "symmetric")
+    out = np.empty(surface.shape, np.float32)
+
+    def fill(rows: slice) -> None:
+        strip = padded[rows.start : rows.stop + 2 * measure.halo[0]] - low
+        strip /= high - low or 1
+        out[rows] = measure(strip)
+
+    parallel_map(fill, strips(surface.shape, measure.halo[0]))
+    return out

@@ -1,0 +1,201 @@
+"""The shift-invariant wavelet tree of each pixel (Chen and Frey).
+
+Transforming the image once for each pixel's shift gives samples of the undecimated bands. So the bands are
+computed once, and the tree's entries are shifted views of them.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from texseg.arrays import Array, Shape, trim
+from texseg.errors import TexsegError, check_range
+from texseg.execution.threads import parallel_map
+from texseg.features.base import FeatureBlock, channel_labels
+from texseg.features.wavelet_filters import analysis_filters
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+
+MAX_ENTRIES = 1 << 16  # of one channel's tree: 8 levels in 2-D and 5 in 3-D
+
+
+@dataclass(frozen=True)
+class Wavelet:
+    """The wavelet tree centred on each pixel: ``2 ** (levels * ndim)`` coefficients a channel.
+
+    The coefficients x of the coarsest level become ``sign(x) |x| ** weight`` (the paper's w).
+    """
+
+    wavelet: str = field(
+        default="bio2", metadata={"help": "Filter pair: o1, bio1, bio2 or a PyWavelets name such as db4."}
+    )
+    levels: int = field(default=3, metadata={"help": "Depth of the wavelet tree."})
+    weight: float = field(
+        default=1.0, metadata={"help": "Power w of the low-frequency bands: above 1 they count for more."}
+    )
+
+    def __post_init__(self) -> None:
+        analysis_filters(self.wavelet)
+        check_range("levels", self.levels, 1, 16, whole=True)
+        check_range("weight", self.weight, 0.05, 6)
+
+    def fit(self, study: "Study") -> "WaveletExtractor":
+        octaves = tuple(round(math.log2((study.scale or 1) / step)) for step in study.steps)
+        size = 2 ** sum(max(self.levels + min(octave, 0), 0) for octave in octaves)
+        if size > MAX_ENTRIES:
+            raise TexsegError(
+                f"a {study.ndim}-D tree of {self.levels} levels has {size:,} entries, "
+                f"and the limit is {MAX_ENTRIES:,}: use fewer levels"
+            )
+        low, high = analysis_filters(self.wavelet)
+        return WaveletExtractor(low, high, self.levels, self.weight, octaves, channel_labels(study))
+
+
+class Band(NamedTuple):
+    """One undecimated band. Each tuple has a value for each axis."""
+
+    level: int
+    letters: str  # L for low-pass and H for high-pass
+    before: Shape  # how far its whole filter reaches before the filter's centre
+    after: Shape
+    offsets: tuple[range, ...]  # where the tree samples it, from the tree's pixel
+
+
+@dataclass(frozen=True)
+class WaveletExtractor:
+    """``octaves`` is log2 of the distance between the first level's taps on each axis.
+
+    Where it is negative the axis is too coarse for the first levels, and sits them out. Where it is
+    positive (a scale above 1), levels that only smooth come before the first.
+    """
+
+    low: Array
+    high: Array
+    levels: int
+    weight: float
+    octaves: Shape
+    channels: tuple[str, ...]
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        """In the paper's order: the approximation, then the details from coarse to fine."""
+        bands = []
+        for level in range(self.levels, 0, -1):
+            choices = ["LH" if self._dilation(level, octave) else "L" for octave in self.octaves]
+            offsets = tuple(self._offsets(level, octave) for octave in self.octaves)
+            for letters in map("".join, itertools.product(*choices)):
+                if "H" in letters or level == self.levels:
+                    before, after = zip(*map(partial(self._reach, level), self.octaves, letters), strict=True)
+                    bands.append(Band(level, letters, before, after, offsets))
+        return bands
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """``LH2_-2_+2`` is the band LH of level 2, two rows up and two columns right."""
+        return tuple(
+            f"{channel}{band.letters}{band.level}" + "".join(f"_{o:+}" for o in offset if any(offset))
+            for channel in self.channels
+            for band in self.bands
+            for offset in itertools.product(*band.offsets)
+        )
+
+    @cached_property
+    def margin(self) -> Shape:
+        """How far a tree's entries lie from its pixel."""
+        return tuple(self._offsets(1, octave)[-1] for octave in self.octaves)
+
+    @cached_property
+    def halo(self) -> Shape:
+        reach = np.max([side for band in self.bands for side in (band.before, band.after)], axis=0)
+        return tuple((reach + self.margin).tolist())
+
+    @property
+    def alignment(self) -> Shape:
+        return (1,) * len(self.octaves)
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        return 4 * (len(self.channels) * len(self.bands) + 2 ** len(self.octaves) + 4)
+
+    def compute(self, pixels: Array) -> FeatureBlock:
+        shape = trim(pixels[0], self.halo).shape
+        maps = np.empty((len(pixels), len(self.bands), *np.add(shape, 2 * np.array(self.margin))), np.float32)
+        for channel, out in zip(pixels, maps, strict=True):
+            self._transform(channel, out)
+        entries = np.array(
+            [
+                (index, *offset)
+                for index, band in enumerate(self.bands * len(pixels))
+                for offset in itertools.product(*band.offsets)
+            ]
+        )
+        return FeatureBlock(maps.reshape(-1, *maps.shape[2:]), entries + np.array([0, *self.margin]), shape)
+
+    def _transform(self, approximation: Array, out: Array) -> None:
+        """À trous: each level filters the last one's approximation, with taps twice as far apart."""
+        for level in range(1 - max(*self.octaves, 0), self.levels + 1):
+            branches = {"": approximation}
+            for octave in self.octaves:
+                choices = "LH" if level > 0 and self._dilation(level, octave) else "L"
+                wanted = [letters + letter for letters in branches for letter in choices]
+                filtered = parallel_map(partial(self._branch, branches, level), wanted)
+                branches = dict(zip(wanted, filtered, strict=True))
+            finished = [pair for pair in zip(self.bands, out, strict=True) if pair[0].level == level]
+            parallel_map(partial(self._store, branches), finished)
+            approximation = branches["L" * len(self.octaves)]
+
+    def _branch(self, branches: dict[str, Array], level: int, letters: str) -> Array:
+        """Filter one more axis."""
+        from texseg.kernels.separable import correlate_axis
+
+        source, axis = branches[letters[:-1]], len(letters) - 1
+        dilation = self._dilation(level, self.octaves[axis])
+        if not dilation:
+            return source
+        return correlate_axis(source, self._taps(level, letters[-1]), axis, dilation=dilation)
+
+    def _store(self, branches: dict[str, Array], job: tuple[Band, Array]) -> None:
+        band, out = job
+        start = np.subtract(self.halo, self.margin) - band.before
+        values = branches[band.letters][tuple(map(slice, start, start + out.shape))]
+        out[...] = (
+            values if band.level < self.levels or self.weight == 1 else _signed_power(values, self.weight)
+        )
+
+    def _taps(self, level: int, letter: str) -> Array:
+        """To correlate with. The levels before the first keep the image's range."""
+        taps = (self.low if letter == "L" else self.high)[::-1]
+        return taps if level > 0 else taps / taps.sum()
+
+    @staticmethod
+    def _dilation(level: int, octave: int) -> int:
+        """The distance between a level's taps, or 0 where the axis sits it out."""
+        return int(2 ** (level - 1 + octave))
+
+    def _offsets(self, level: int, octave: int) -> range:
+        spacing, width = (int(2 ** max(depth + octave, 0)) for depth in (level, self.levels))
+        # An axis that sits out has a sample on every pixel, and those cannot centre on one of them.
+        return range(-((width - spacing) // 2), width - (width - spacing) // 2, spacing)
+
+    def _reach(self, level: int, octave: int, letter: str) -> tuple[int, int]:
+        """The length of a band's whole filter on one axis, before and after its centre of energy."""
+        response = np.ones(1)
+        for depth in range(level, -octave, -1):  # each finer level puts zeros between the taps so far
+            spread = np.zeros(2 * len(response) - 1)
+            spread[::2] = response
+            response = np.convolve(spread, self._taps(depth, letter if depth == level else "L"))
+        centre = int(np.average(np.arange(len(response)), weights=response**2) + 0.5 - 1e-6)
+        return centre, len(response) - 1 - centre
+
+
+def _signed_power(values: Array, power: float) -> Array:
+    from texseg.kernels.logarithm import log
+
+    magnitude = log(np.abs(values), offset=float(np.finfo(np.float32).tiny))  # np.power does not vectorise
+    magnitude *= power
+    return np.sign(values) * np.exp(magnitude, out=magnitude)
