@@ -183,13 +183,14 @@ class WaveletExtractor:
         return range(-((width - spacing) // 2), width - (width - spacing) // 2, spacing)
 
     def _reach(self, level: int, octave: int, letter: str) -> tuple[int, int]:
-        """The length of a band's whole filter on one axis, before and after its centre of energy."""
+        """The length of a band's whole filter on one axis, before and after its centre."""
         response = np.ones(1)
         for depth in range(level, -octave, -1):  # each finer level puts zeros between the taps so far
             spread = np.zeros(2 * len(response) - 1)
             spread[::2] = response
             response = np.convolve(spread, self._taps(depth, letter if depth == level else "L"))
-        centre = int(np.average(np.arange(len(response)), weights=response**2) + 0.5 - 1e-6)
+        weights = response if letter == "L" else response**2  # high-pass taps have no centre of mass
+        centre = int(np.average(np.arange(len(response)), weights=weights) + 0.499)
         return centre, len(response) - 1 - centre
 
 

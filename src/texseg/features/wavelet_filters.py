@@ -1,5 +1,7 @@
 """The analysis filters of Chen and Frey's three pairs, and of PyWavelets' wavelets."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from texseg.arrays import Array
@@ -8,7 +10,7 @@ from texseg.errors import TexsegError
 # Every pair of the paper multiplies to this polynomial times (1 + z)^8, which gives full-precision taps.
 _COFACTOR = (-5, 40, -131, 208, -131, 40, -5)
 # For h0: how many of the eight roots at -1 it takes, and which of the cofactor's. f0 takes the rest.
-_PAIRS = {
+_PAIRS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "o1": (4, lambda roots: np.abs(roots) < 1),
     "bio1": (3, np.isreal),
     "bio2": (6, np.isreal),
@@ -18,8 +20,9 @@ _PAIRS = {
 def analysis_filters(name: str) -> tuple[Array, Array]:
     """The low-pass and the high-pass taps to convolve with. The low-pass ones sum to √2."""
     if name in _PAIRS:
-        h0, f0 = filter_pair(name)
-        return h0, f0 * (-1) ** np.arange(len(f0))
+        # Either filter of a pair can be the low-pass one. The longer is smoother, and passes less noise.
+        low, other = sorted(filter_pair(name), key=len, reverse=True)
+        return low, other * (-1) ** np.arange(len(other))
     import pywt
 
     if name not in pywt.wavelist(kind="discrete"):

@@ -15,7 +15,7 @@ def variations(surface: Array, radii: Sequence[Shape]) -> Iterator[Array]:
     whole array, so the last ``2 * radii[-1]`` entries of every axis but the first are finite and
     meaningless, and the caller crops them.
     """
-    surface = np.require(surface, np.float32, "CW")
+    surface = np.require(surface, np.float32, ["C", "W"])
     strides = [stride // surface.itemsize for stride in surface.strides]
     largest = radii[-1]
     out = np.zeros((len(surface) - 2 * largest[0], *surface.shape[1:]), np.float32)

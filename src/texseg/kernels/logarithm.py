@@ -12,7 +12,7 @@ _LN_2 = 0.6931471805599453
 
 def log(values: Array, offset: float = 0.0) -> Array:
     """``ln(values + offset)`` to about 1e-6, for positive sums. Overwrites a float32, C-order input."""
-    values = np.require(values, np.float32, "CW")
+    values = np.require(values, np.float32, ["C", "W"])
     _log_in_place(values.reshape(-1), np.float32(offset))
     return values
 

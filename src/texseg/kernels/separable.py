@@ -55,7 +55,7 @@ def _prepare(values: Array, length: int, axis: int, stride: int) -> tuple[Array,
     if not 0 < length <= shape[axis]:  # the kernels check no bounds
         raise ValueError(f"a filter of length {length} does not fit an axis of length {shape[axis]}")
     before, after = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
-    source = np.require(values, np.float32, "CW").reshape(before, shape[axis], after)
+    source = np.require(values, np.float32, ["C", "W"]).reshape(before, shape[axis], after)
     shape[axis] = (shape[axis] - length) // stride + 1
     return source, np.empty((before, shape[axis], after), np.float32), shape
 
