@@ -17,10 +17,10 @@ from texseg.methods.base import Labeller, Labelling
 from texseg.methods.classes import CentreSettings, Classes
 from texseg.methods.confidence import margin_confidence
 from texseg.methods.kmeans import CentreLabeller
-from texseg.methods.lloyd import Anchors, settled
+from texseg.methods.lloyd import Anchors, lloyd, settled
 from texseg.methods.neighbours import least_index, window_radii
 from texseg.methods.sample import Sample, class_means
-from texseg.methods.vectors import distance_maps
+from texseg.methods.vectors import Vectors, distance_maps, separations
 
 if TYPE_CHECKING:
     from texseg.execution.study import Study
@@ -65,10 +65,12 @@ class ChanVese:
     def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> Labeller:
         sample = Sample.of(study, extractor, _FIT_PIXELS)
         table = sample.table()
+        start = CentreSettings(tolerance=0.01)
         if self.contour is None:
-            classes = CentreSettings(tolerance=0.01).find_classes(sample, table, n_classes, study.seed)
+            classes = start.find_classes(sample, table, n_classes, study.seed)
         else:
-            classes = self._from_contour(sample, table, n_classes)
+            inside = self._inside(sample, n_classes)
+            classes = _from_contour(start.find_classes(sample, table, 2, study.seed), inside, table)
         variance = float(table.var(axis=1).sum()) or 1.0
         weights = np.full(len(classes.centres), self.inside_weight / variance, np.float32)
         weights[0] = self.outside_weight / variance
@@ -77,7 +79,7 @@ class ChanVese:
         )
         return self._alternate(labeller, sample, table, classes.anchors)
 
-    def _from_contour(self, sample: Sample, table: Array, n_classes: int | None) -> Classes:
+    def _inside(self, sample: Sample, n_classes: int | None) -> Array:
         if n_classes not in (None, 2) or sample.hints.max() > 2:
             raise TexsegError("a starting contour has an inside and an outside, so it needs 2 classes")
         contour = np.asarray(self.contour)
@@ -89,9 +91,7 @@ class ChanVese:
         inside = sample.at_points(window.crop(contour) > 0 for window in sample.windows)
         if inside.all() or not inside.any():
             raise TexsegError("the starting contour must have a fair share of valid pixels on each side")
-        hinted, anchors = sample.strokes(table)
-        centres = class_means(table, inside, np.zeros((2, len(table))))
-        return Classes(centres, anchors and Anchors(hinted - 1, anchors.means), {})
+        return inside
 
     def _alternate(
         self, labeller: "ContourLabeller", sample: Sample, table: Array, anchors: Anchors | None
@@ -118,6 +118,26 @@ class ChanVese:
             warnings.warn(message, TexsegWarning, stacklevel=2)
         report = {"iterations": iterations, "converged": converged, "inertia": spread}
         return replace(labeller, summary=labeller.summary | report)
+
+
+def _from_contour(best: Classes, inside: Array, table: Array) -> Classes:
+    """The classes that grow from a contour if it outlines one of them, and otherwise K-means's ``best``.
+
+    A loose disc or a chequerboard says nothing of the classes, and would only strand the means at whatever
+    local minimum lies nearest to the image's average.
+    """
+
+    def agreement(labels: Array) -> float:
+        """1 if the contour holds class 1 alone, and 0 if it holds as much of it as chance gives."""
+        return float(labels[inside].mean() - labels.mean()) / max(1 - labels.mean(), 1e-9)
+
+    if len(best.centres) < 2:
+        return best
+    grown = lloyd(table, class_means(table, inside, best.centres), tolerance=0.01, anchors=best.anchors)
+    if agreement(grown.labels) >= 0.5:
+        return replace(best, centres=grown.centres)
+    darker_inside = not best.anchors and agreement(1 - Vectors.of(table).nearest(best.centres)[0]) > 0.1
+    return replace(best, centres=best.centres[::-1]) if darker_inside else best
 
 
 @dataclass(frozen=True)
@@ -147,7 +167,9 @@ class ContourLabeller(CentreLabeller):
         if not details:
             return Labelling(labels + 1)
         radii = window_radii(_CONFIDENCE_WIDTH, self.steps)
-        return Labelling(labels + 1, margin_confidence(distances, labels, self.centres, radii, window.valid))
+        return Labelling(
+            labels + 1, margin_confidence(distances, labels, separations(self.centres), radii, window.valid)
+        )
 
     def costs(self, distances: Array, window: "Window") -> Array:
         """What each class costs at each pixel. Strokes bind, so that the contour is drawn round them."""

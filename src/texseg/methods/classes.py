@@ -56,13 +56,22 @@ class CentreSettings:
         check_range("max_iterations", self.max_iterations, 1, 10_000, whole=True)
         check_range("tolerance", self.tolerance, 0, 10)
 
-    def find_classes(self, sample: Sample, table: Array, n_classes: int | None, seed: int) -> Classes:
-        """Cluster a table of the sample's vectors. Too few distinct ones give fewer classes and a warning."""
+    def find_classes(
+        self, sample: Sample, table: Array, n_classes: int | None, seed: int, transform: Array | None = None
+    ) -> Classes:
+        """Cluster a table of the sample's vectors, with distances measured after ``transform``.
+
+        Too few distinct vectors give fewer classes and a warning.
+        """
+        hinted, strokes = sample.strokes(table)
+        if transform is not None:
+            table = transform @ table
         rng = np.random.default_rng(seed)
-        hinted, anchors = sample.strokes(table)
+        anchors = sample.strokes(table)[1]
         summary: dict[str, Any] = {}
         if self.centres is not None:
             start = self._given_centres(len(table), n_classes, max(hinted, default=0))
+            start = start if transform is None else start @ transform.T
             anchors = anchors and Anchors(hinted - 1, anchors.means)
         else:
             if n_classes is None:
@@ -83,7 +92,8 @@ class CentreSettings:
         order = class_order(np.bincount(found.labels, sample.brightness, count) / sizes, names)
         summary |= {"iterations": found.iterations, "converged": found.converged}
         summary["inertia"] = found.inertia / table.shape[1]
-        return Classes(found.centres[order], anchors and Anchors(hinted - 1, anchors.means), summary)
+        centres = found.centres if transform is None else np.linalg.solve(transform, found.centres.T).T
+        return Classes(centres[order], strokes and Anchors(hinted - 1, strokes.means), summary)
 
     def _best_start(
         self, table: Array, count: int, rng: np.random.Generator, anchors: Anchors | None

@@ -4,18 +4,18 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.methods.neighbours import coverage, window_totals
-from texseg.methods.vectors import separations
 
 
 def margin_confidence(
-    distances: Array, labels: Array, centres: Array, radii: Shape = (), valid: Array | None = None
+    distances: Array, labels: Array, separations: Array, radii: Shape, valid: Array | None
 ) -> Array:
     """0.5 midway between a pixel's centre and its closest rival, rising to 0.98 at its own centre.
 
-    With ``radii``, that is judged from the mean feature vector of the pixel's window.
+    ``distances`` and the centres' ``separations`` are squared. With ``radii``, a pixel stands for the
+    mean feature vector of its window.
     """
-    maps = window_totals(distances, radii, valid) if radii else list(distances)
-    apart = separations(centres).clip(np.finfo(np.float32).tiny)
+    maps = window_totals(distances, radii, valid) if any(radii) else list(distances)
+    apart = separations.clip(np.finfo(np.float32).tiny)
     own = np.zeros(labels.shape, np.float32)
     for label, distance in enumerate(maps):
         np.copyto(own, distance, where=labels == label)
@@ -25,6 +25,6 @@ def margin_confidence(
         for rival, distance in enumerate(maps):
             lead = (distance - own) / apart[rival].take(indices)
             np.minimum(margin, lead, out=margin, where=labels != rival)
-        if radii:
+        if any(radii):
             margin /= coverage(labels.shape, radii, valid)
         return 1 / (1 + np.exp(-4 * margin))

@@ -15,7 +15,7 @@ from texseg.methods.kmeans import CentreLabeller
 from texseg.methods.lloyd import Anchors, settled
 from texseg.methods.neighbours import least_index
 from texseg.methods.sample import Sample
-from texseg.methods.vectors import Vectors, distance_maps, separations
+from texseg.methods.vectors import Vectors, distance_maps, nearest_map, separations
 
 if TYPE_CHECKING:
     from texseg.execution.study import Study
@@ -79,7 +79,7 @@ class FuzzyLabeller(CentreLabeller):
 
     def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
         if not details:
-            return super().label(window, extractor, details)
+            return Labelling(nearest_map(window.features(extractor), self.centres) + 1)
         distances = distance_maps(window.features(extractor), self.centres)
         shares = memberships(distances, self.fuzziness)
         return Labelling(least_index(distances) + 1, shares.max(axis=0), {"memberships": shares})

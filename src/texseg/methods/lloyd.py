@@ -67,7 +67,7 @@ def random_centres(
 def spread_centres(
     table: Array, n_clusters: int, rng: np.random.Generator, given: Array | None = None
 ) -> Array:
-    """Greedy k-means++: after those ``given``, each centre is the best of a few vectors drawn by squared distance."""
+    """Greedy k-means++: after those ``given``, each is the best of a few drawn by squared distance."""
     vectors = Vectors.of(table)
     centres = list(random_centres(table, 1, rng) if given is None else given)
     least = vectors.distances(np.array(centres)).min(axis=0)
