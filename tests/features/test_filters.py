@@ -79,7 +79,7 @@ def test_waves_too_fine_for_thick_slices_are_left_out():
     bank = GaborBank((3, 8), steps=(4, 1, 1))
     assert bank.names_at(3) == ["w3_a0_e0", "w3_a90_e0", "w3_a135_e0", "w3_a45_e0"]
     assert len(bank.names_at(8)) == 13
-    assert bank.halo == (4, 14, 14)
+    assert bank.halo == (3, 11, 11)
 
 
 @pytest.mark.parametrize(

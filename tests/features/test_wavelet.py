@@ -94,6 +94,14 @@ def test_weight_is_a_signed_power_of_the_coarsest_level(extract, noise, weight):
         np.testing.assert_allclose(weighted[name], np.sign(values) * np.abs(values) ** power, rtol=1e-5)
 
 
+def test_the_tree_samples_the_bands(extract, noise):
+    image = noise(20, 30)
+    bands, maps = Wavelet().bands(image), extract(Wavelet(), image)
+    assert list(bands) == ["LL3", "LH3", "HL3", "HH3", "LH2", "HL2", "HH2", "LH1", "HL1", "HH1"]
+    np.testing.assert_allclose(maps["LL3"], bands["LL3"], atol=1e-6)
+    np.testing.assert_allclose(maps["LH1_-3_+1"][3:, :-1], bands["LH1"][:-3, 1:], atol=1e-6)
+
+
 def test_thick_slices_sit_out_the_fine_levels(extract, noise):
     volume = noise(5, 20, 20)
     maps, flat = extract(Wavelet(), volume, steps=(4, 1, 1)), extract(Wavelet(), volume[2])

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape
+from texseg.errors import TexsegError
 
 if TYPE_CHECKING:
     from texseg.execution.study import Study
@@ -69,3 +71,11 @@ def channel_labels(study: "Study") -> tuple[str, ...]:
     if study.colour and study.n_channels == 3:
         return ("red_", "green_", "blue_")
     return ("",) if study.n_channels == 1 else tuple(f"channel{c}_" for c in range(study.n_channels))
+
+
+def single_channel(image: ArrayLike) -> Array:
+    """The argument of a function that takes a bare image or volume."""
+    image = np.asarray(image)
+    if image.ndim not in (2, 3) or not image.size:
+        raise TexsegError(f"expected an image or a volume with one channel, not shape {image.shape}")
+    return image

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from texseg.arrays import Array, Shape
 from texseg.errors import TexsegError, check_range
 from texseg.execution.threads import parallel_map
+from texseg.features.base import single_channel
 from texseg.features.oriented import OrientedFeature, window_shape
 from texseg.filters.bank import strips
 
@@ -80,9 +81,7 @@ def fractal_dimension(surface: ArrayLike, max_epsilon: int = 4, window: int = 9)
     mean over a ``window`` (R). The dimension is ``ndim + 1`` less the slope of log E_ε against log ε: 2 for
     a smooth or flat image, and towards 3 for a rough one. The border is mirrored.
     """
-    surface = np.asarray(surface)
-    if surface.ndim not in (2, 3) or not surface.size:
-        raise TexsegError(f"expected an image or a volume with one channel, not shape {surface.shape}")
+    surface = single_channel(surface)
     low, high = float(surface.min()), float(surface.max())
     if not np.isfinite(high - low):
         raise TexsegError("the surface has NaN or infinite values: texseg.feature_maps can mask them")

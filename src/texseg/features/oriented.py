@@ -43,12 +43,12 @@ class OrientedFeature:
     """The settings of the bank and the window. Lengths are in pixels of the finest axis, at scale 1."""
 
     wavelengths: tuple[float, ...] = field(
-        default=(2.5, 4.5, 8.0, 14.0), metadata={"help": "Wavelengths of the Gabor filters, in pixels."}
+        default=(2.5, 4.0, 6.3, 10.0), metadata={"help": "Wavelengths of the Gabor filters, in pixels."}
     )
     n_directions: int | None = field(
         default=None, metadata={"help": "Filter directions at each wavelength: 8 in 2-D and 13 in 3-D."}
     )
-    envelope: float = field(default=0.56, metadata={"help": "The filters' σx, in wavelengths."})
+    envelope: float = field(default=0.45, metadata={"help": "The filters' σx, in wavelengths."})
     aspect: float = field(default=1.0, metadata={"help": "The filters' σy over their σx."})
     mask_size: int | None = field(
         default=None, metadata={"help": "Side of the filters' masks, in pixels. They reach 3σ unless set."}

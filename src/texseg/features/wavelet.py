@@ -11,11 +11,12 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape, trim
 from texseg.errors import TexsegError, check_range
 from texseg.execution.threads import parallel_map
-from texseg.features.base import FeatureBlock, channel_labels
+from texseg.features.base import FeatureBlock, channel_labels, single_channel
 from texseg.features.wavelet_filters import analysis_filters
 
 if TYPE_CHECKING:
@@ -46,14 +47,28 @@ class Wavelet:
 
     def fit(self, study: "Study") -> "WaveletExtractor":
         octaves = tuple(round(math.log2((study.scale or 1) / step)) for step in study.steps)
+        return self._extractor(octaves, channel_labels(study))
+
+    def bands(self, image: ArrayLike) -> dict[str, Array]:
+        """The undecimated bands of a grey image or volume, in its own units: ``{"LL3": ..., "LH3": ...}``.
+
+        Each is float32, centred on the image and of its shape. The border is mirrored.
+        """
+        image = np.asarray(single_channel(image), np.float32)
+        tree = self._extractor((0,) * image.ndim, ("",))
+        maps = np.empty((len(tree.bands), *image.shape), np.float32)
+        tree.transform(np.pad(image, [(reach, reach) for reach in tree.reach], "symmetric"), maps)
+        return {band.name: values for band, values in zip(tree.bands, maps, strict=True)}
+
+    def _extractor(self, octaves: Shape, channels: tuple[str, ...]) -> "WaveletExtractor":
         size = 2 ** sum(max(self.levels + min(octave, 0), 0) for octave in octaves)
         if size > MAX_ENTRIES:
             raise TexsegError(
-                f"a {study.ndim}-D tree of {self.levels} levels has {size:,} entries, "
+                f"a {len(octaves)}-D tree of {self.levels} levels has {size:,} entries, "
                 f"and the limit is {MAX_ENTRIES:,}: use fewer levels"
             )
         low, high = analysis_filters(self.wavelet)
-        return WaveletExtractor(low, high, self.levels, self.weight, octaves, channel_labels(study))
+        return WaveletExtractor(low, high, self.levels, self.weight, octaves, channels)
 
 
 class Band(NamedTuple):
@@ -64,6 +79,10 @@ class Band(NamedTuple):
     before: Shape  # how far its whole filter reaches before the filter's centre
     after: Shape
     offsets: tuple[range, ...]  # where the tree samples it, from the tree's pixel
+
+    @property
+    def name(self) -> str:
+        return f"{self.letters}{self.level}"
 
 
 @dataclass(frozen=True)
@@ -90,7 +109,9 @@ class WaveletExtractor:
             offsets = tuple(self._offsets(level, octave) for octave in self.octaves)
             for letters in map("".join, itertools.product(*choices)):
                 if "H" in letters or level == self.levels:
-                    before, after = zip(*map(partial(self._reach, level), self.octaves, letters), strict=True)
+                    before, after = zip(
+                        *map(partial(self._extent, level), self.octaves, letters), strict=True
+                    )
                     bands.append(Band(level, letters, before, after, offsets))
         return bands
 
@@ -98,7 +119,7 @@ class WaveletExtractor:
     def names(self) -> tuple[str, ...]:
         """``LH2_-2_+2`` is the band LH of level 2, two rows up and two columns right."""
         return tuple(
-            f"{channel}{band.letters}{band.level}" + "".join(f"_{o:+}" for o in offset if any(offset))
+            f"{channel}{band.name}" + "".join(f"_{o:+}" for o in offset if any(offset))
             for channel in self.channels
             for band in self.bands
             for offset in itertools.product(*band.offsets)
@@ -110,9 +131,15 @@ class WaveletExtractor:
         return tuple(self._offsets(1, octave)[-1] for octave in self.octaves)
 
     @cached_property
+    def reach(self) -> Shape:
+        """How far the longest filter reaches from its centre."""
+        return tuple(
+            np.max([side for band in self.bands for side in (band.before, band.after)], axis=0).tolist()
+        )
+
+    @property
     def halo(self) -> Shape:
-        reach = np.max([side for band in self.bands for side in (band.before, band.after)], axis=0)
-        return tuple((reach + self.margin).tolist())
+        return tuple(a + b for a, b in zip(self.reach, self.margin, strict=True))
 
     @property
     def alignment(self) -> Shape:
@@ -124,9 +151,9 @@ class WaveletExtractor:
 
     def compute(self, pixels: Array) -> FeatureBlock:
         shape = trim(pixels[0], self.halo).shape
-        maps = np.empty((len(pixels), len(self.bands), *np.add(shape, 2 * np.array(self.margin))), np.float32)
+        maps = np.empty((len(pixels), len(self.bands), *trim(pixels[0], self.reach).shape), np.float32)
         for channel, out in zip(pixels, maps, strict=True):
-            self._transform(channel, out)
+            self.transform(channel, out)
         entries = np.array(
             [
                 (index, *offset)
@@ -136,8 +163,11 @@ class WaveletExtractor:
         )
         return FeatureBlock(maps.reshape(-1, *maps.shape[2:]), entries + np.array([0, *self.margin]), shape)
 
-    def _transform(self, approximation: Array, out: Array) -> None:
-        """À trous: each level filters the last one's approximation, with taps twice as far apart."""
+    def transform(self, approximation: Array, out: Array) -> None:
+        """Fill ``out`` with the bands of an image that is larger by ``reach``.
+
+        Each level filters the last one's approximation, with taps twice as far apart (à trous).
+        """
         for level in range(1 - max(*self.octaves, 0), self.levels + 1):
             branches = {"": approximation}
             for octave in self.octaves:
@@ -161,7 +191,7 @@ class WaveletExtractor:
 
     def _store(self, branches: dict[str, Array], job: tuple[Band, Array]) -> None:
         band, out = job
-        start = np.subtract(self.halo, self.margin) - band.before
+        start = np.subtract(self.reach, band.before)
         values = branches[band.letters][tuple(map(slice, start, start + out.shape))]
         out[...] = (
             values if band.level < self.levels or self.weight == 1 else _signed_power(values, self.weight)
@@ -182,7 +212,7 @@ class WaveletExtractor:
         # An axis that sits out has a sample on every pixel, and those cannot centre on one of them.
         return range(-((width - spacing) // 2), width - (width - spacing) // 2, spacing)
 
-    def _reach(self, level: int, octave: int, letter: str) -> tuple[int, int]:
+    def _extent(self, level: int, octave: int, letter: str) -> tuple[int, int]:
         """The length of a band's whole filter on one axis, before and after its centre."""
         response = np.ones(1)
         for depth in range(level, -octave, -1):  # each finer level puts zeros between the taps so far

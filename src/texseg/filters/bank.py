@@ -48,7 +48,7 @@ class GaborBank:
 
     wavelengths: tuple[float, ...] = (8.0,)
     n_directions: int | None = None
-    envelope: float = 0.56
+    envelope: float = 0.45
     aspect: float = 1.0
     mask_size: int | None = None
     steps: tuple[float, ...] = (1.0, 1.0)
