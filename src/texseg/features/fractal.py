@@ -1,6 +1,7 @@
 """The local fractal dimension, by the variation method, of each Gabor response (Charalampidis)."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -39,7 +40,8 @@ class Dimension:
     """``ndim + 1`` less the slope of the log mean variation against log ε."""
 
     name: ClassVar[str] = "fractal"
-    radii: tuple[Shape, ...]  # each ε, in pixels of each axis
+    growth: Shape  # ε = 1, in pixels of each axis
+    max_epsilon: int
     window: Shape
 
     @classmethod
@@ -48,30 +50,33 @@ class Dimension:
         # The box keeps its proportions as it grows, or a plane would look rough. So ε rises in whole
         # pixels of every axis, and an axis over twice as coarse as ε = 1 takes no part.
         unit = max(round(1 / min(steps)), 1) * min(steps)
-        growth = [int(unit / step + 0.501) for step in steps]
-        radii = tuple(tuple(epsilon * pixels for pixels in growth) for epsilon in range(1, max_epsilon + 1))
-        return cls(radii, window_shape(window, steps))
+        growth = tuple(int(unit / step + 0.501) for step in steps)
+        return cls(growth, max_epsilon, window_shape(window, steps))
 
     @property
     def halo(self) -> Shape:
-        return tuple(radius + side // 2 for radius, side in zip(self.radii[-1], self.window, strict=True))
+        return tuple(
+            self.max_epsilon * g + side // 2 for g, side in zip(self.growth, self.window, strict=True)
+        )
+
+    @cached_property
+    def _slope_weights(self) -> list[float]:
+        """The least-squares slope is this weighted sum of the points' heights."""
+        centred = np.log(np.arange(1, self.max_epsilon + 1))
+        centred -= centred.mean()
+        return (centred / (centred @ centred)).tolist()
 
     def __call__(self, response: Array) -> Array:
         from texseg.kernels.extremes import variations
         from texseg.kernels.logarithm import add_log
         from texseg.kernels.separable import box_mean
 
-        epsilons = np.arange(1, len(self.radii) + 1)
-        centred = np.log(epsilons) - np.log(epsilons).mean()
-        weights = centred / (centred @ centred)  # the least-squares slope is a weighted sum
-        shape = [size - 2 * halo for size, halo in zip(response.shape, self.halo, strict=True)]
-        spare = [0] + [2 * radius for radius in self.radii[-1][1:]]
-        dimension = np.full(np.add(shape, spare), response.ndim + 1, np.float32)
-        for epsilon, weight, variation in zip(
-            epsilons, weights, variations(response, self.radii), strict=True
-        ):
-            add_log(dimension, -weight, box_mean(variation, self.window), _LEAST_SLOPE * epsilon)
-        return dimension[tuple(map(slice, shape))]
+        for index, variation in enumerate(variations(response, self.growth, self.max_epsilon)):
+            mean = box_mean(variation, self.window)
+            if index == 0:
+                dimension = np.full_like(mean, response.ndim + 1)
+            add_log(dimension, -self._slope_weights[index], mean, _LEAST_SLOPE * (index + 1))
+        return dimension[tuple(slice(n - 2 * h) for n, h in zip(response.shape, self.halo, strict=True))]
 
 
 def fractal_dimension(surface: ArrayLike, max_epsilon: int = 4, window: int = 9) -> Array:

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,7 +71,7 @@ class GaborBank:
         if not self.sampled_wavelengths:
             raise TexsegError("every wavelength is under two pixels: raise the wavelengths or the scale")
 
-    @property
+    @cached_property
     def directions(self) -> Array:
         """Unit vectors in the order of the array's axes, one a row."""
         ndim = len(self.steps)
@@ -179,9 +180,15 @@ class GaborBank:
 
     def _separable_responses(self, source: Array, wavelength: float) -> Iterator[tuple[int, Array]]:
         """``cos(a + b) = cos a cos b - sin a sin b``: directions that are mirror images share the terms."""
+        sigma, positions = self.envelope * wavelength, self._positions(wavelength)
+        envelopes = [
+            weight * sample_gabor([position], np.ones(1), sigma, sigma, 0)
+            for weight, position in zip(self._weights(wavelength), positions, strict=True)
+        ]
         directions = self.directions_at(wavelength).round(12)
         for magnitudes in dict.fromkeys(map(tuple, np.abs(directions))):
-            terms = self._terms(source, wavelength, magnitudes)
+            phases = [2 * np.pi / wavelength * m * p for m, p in zip(magnitudes, positions, strict=True)]
+            terms = _product_terms(source, envelopes, phases)
             for index in np.flatnonzero((np.abs(directions) == magnitudes).all(axis=1)).tolist():
                 response = terms[()]
                 for axes in filter(None, terms):
@@ -189,21 +196,21 @@ class GaborBank:
                     response = response - terms[axes] if same_sign else response + terms[axes]
                 yield index, response
 
-    def _terms(self, source: Array, wavelength: float, direction: Sequence[float]) -> dict[Shape, Array]:
-        """Responses to the products that have a sine on no axis or on two, keyed by those axes."""
-        from texseg.kernels.separable import correlate_axis
 
-        sigma = self.envelope * wavelength
-        last = np.flatnonzero(direction)[-1]
-        terms: dict[Shape, Array] = {(): source}
-        for axis, position in enumerate(self._positions(wavelength)):
-            envelope = sample_gabor([position], np.ones(1), sigma, sigma, 0) * self._weights(wavelength)[axis]
-            phase = 2 * np.pi * direction[axis] * position / wavelength
-            choices = [((), np.cos(phase))] + [((axis,), np.sin(phase))] * bool(direction[axis])
-            terms = {
-                sines + sine: correlate_axis(term, envelope * wave, axis)
-                for sines, term in terms.items()
-                for sine, wave in choices
-                if axis < last or len(sines + sine) % 2 == 0
-            }
-        return terms
+def _product_terms(source: Array, envelopes: list[Array], phases: list[Array]) -> dict[Shape, Array]:
+    """Responses to the products that have a sine on no axis or on two, keyed by those axes."""
+    from texseg.kernels.separable import correlate_axis
+
+    waving = [axis for axis, phase in enumerate(phases) if phase.any()]
+    terms: dict[Shape, Array] = {(): source}
+    for axis, (envelope, phase) in enumerate(zip(envelopes, phases, strict=True)):
+        choices: dict[Shape, Array] = {(): envelope * np.cos(phase)}
+        if axis in waving:
+            choices[axis,] = envelope * np.sin(phase)
+        terms = {
+            sines + sine: correlate_axis(term, taps, axis)
+            for sines, term in terms.items()
+            for sine, taps in choices.items()
+            if len(sines + sine) % 2 == 0 or axis < waving[-1]
+        }
+    return terms
