@@ -1,0 +1,139 @@
+"""The images that a model is fitted to, as a bounded sample of windows."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.execution import regions
+from texseg.execution.scaling import Scaling
+from texseg.execution.source import Source
+from texseg.execution.survey import stratified, survey
+from texseg.execution.window import Window
+
+if TYPE_CHECKING:
+    from texseg.features.base import Extractor
+
+DEFAULT_MEMORY = 1_500_000_000
+_FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
+
+
+class Study:
+    """What features and methods are fitted to. All lengths are in pixels of the finest axis."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        *,
+        seed: int = 0,
+        scale: float | None = None,
+        memory: int = DEFAULT_MEMORY,
+    ) -> None:
+        first = sources[0].image
+        self.sources = sources
+        self.ndim = len(first.shape)
+        self.steps = steps_of(first.spacing, self.ndim)
+        self.n_channels = first.n_channels
+        self.colour = first.colour
+        self.seed = seed
+        self.scale = scale
+        self._memory = memory
+        self._survey = survey(sources)
+        self._windows: dict[tuple[int, regions.Key], Window] = {}
+        self._halo: Shape = (0,) * self.ndim
+        self._feature_bytes = 16 * self.n_channels
+        self.scaling = Scaling.of(self._survey.values, self.colour)
+        self.extent = regions.shape_of(max(self._survey.bounds.values(), key=regions.size_of))
+        self.hint_labels = tuple(self._survey.hinted)
+
+    @classmethod
+    def of(
+        cls,
+        *images: Any,
+        mask: Array | None = None,
+        hints: Array | None = None,
+        seed: int = 0,
+        scale: float | None = None,
+        **reading: Any,
+    ) -> "Study":
+        """A study of arrays, to try a feature or method alone. ``reading`` is as for ``as_image``."""
+        from texseg.image import as_image
+
+        opened = [as_image(image, **reading) for image in images]
+        sources = [Source(image, p, mask, hints) for image in opened for p in np.ndindex(image.planes)]
+        return cls(sources, seed=seed, scale=scale)
+
+    def budget_for(self, extractor: "Extractor") -> None:
+        """Keep later samples small enough for these features to fit in memory."""
+        self._halo, self._feature_bytes = extractor.halo, extractor.bytes_per_pixel
+
+    def windows(self, pixels: int, side: int, alignment: Shape | None = None) -> list[Window]:
+        """Every image whole if all fit in ``pixels``, else boxes of about ``side`` that add up to it.
+
+        Boxes are spread over the valid parts of all images, cover the hints, and start at multiples of
+        ``alignment``. The same box always gives the same ``Window``.
+        """
+        alignment = alignment or (1,) * self.ndim
+        crops = {i: crop_to(box, alignment) for i, box in self._survey.bounds.items()}
+        sizes = [regions.size_of(crop) for crop in crops.values()]
+        pixel_bytes = self._feature_bytes + _FITTING_BYTES_PER_PIXEL
+        padding = max(regions.size_of(regions.grow(c, self._halo)) for c in crops.values()) - max(sizes)
+        if sum(sizes) <= min(pixels, (self._memory - padding * self._feature_bytes) // pixel_bytes):
+            boxes = list(crops.items())
+        else:
+            boxes = self._sample(min(pixels, self._memory // pixel_bytes), side, alignment)
+        return [self._window(index, box) for index, box in boxes]
+
+    def take(self, index: int, region: Region) -> Window | None:
+        """Hand over the fitted window of this box, if there is one, with all that it has cached."""
+        return self._windows.pop((index, regions.key_of(region)), None)
+
+    def _window(self, index: int, region: Region) -> Window:
+        window = Window(self.sources[index], region, self.scaling, self.steps)
+        return self._windows.setdefault((index, regions.key_of(region)), window)
+
+    def _sample(self, pixels: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
+        sides = [min(side / step, n) for step, n in zip(self.steps, self.extent, strict=True)]
+        shrink = min(1.0, (pixels / math.prod(sides)) ** (1 / self.ndim))
+        sides = [regions.round_up(s * shrink, a) for s, a in zip(sides, alignment, strict=True)]
+        count = max(1, round(pixels / math.prod(sides)))
+        rng = np.random.default_rng(self.seed)
+
+        def spread(spots: Array, count: int) -> list[tuple[int, regions.Key]]:
+            return [self._box_at(spots[row], sides, alignment) for row in stratified(spots, count, rng)]
+
+        # Hinted boxes take up to half the sample, in turn for each label so that none is left out.
+        by_label = [dict.fromkeys(spread(spots, 4 * count)) for spots in self._survey.hinted.values()]
+        in_turn = dict.fromkeys(box for turn in itertools.zip_longest(*by_label) for box in turn if box)
+        boxes = set(list(in_turn)[: max(len(by_label), count // 2)])
+        for _ in range(4):  # groups of spots may share a box
+            if len(boxes) < count:
+                boxes.update(spread(self._survey.spots, count - len(boxes)))
+        return [(index, tuple(slice(*span) for span in key)) for index, key in sorted(boxes)]
+
+    def _box_at(self, spot: Array, sides: Sequence[float], alignment: Shape) -> tuple[int, regions.Key]:
+        """The box that holds a spot, in an even grid over its image's valid part."""
+        index, *position = spot.tolist()
+        bounds = regions.aligned(self._survey.bounds[index], alignment)
+        spans = []
+        for at, span, side, step in zip(position, bounds, sides, alignment, strict=True):
+            units = math.ceil((span.stop - span.start) / step)
+            parts = min(units, max(1, round((span.stop - span.start) / side)))
+            part = (((at - span.start) // step + 1) * parts - 1) // units
+            start, stop = (span.start + p * units // parts * step for p in (part, part + 1))
+            spans.append((start, min(stop, span.stop)))
+        return index, tuple(spans)
+
+
+def steps_of(spacing: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
+    """Each axis's spacing over the finest, rounded so that a header's last digits change nothing."""
+    return tuple(round(float(s / min(spacing)), 4) for s in spacing) if spacing else (1.0,) * ndim
+
+
+def crop_to(box: Region, alignment: Shape) -> Region:
+    """The window for a box of valid pixels. Its start is coarse, so most alignments share one window."""
+    coarse = (32, 32) if len(box) == 2 else (8, 8, 8)
+    return regions.aligned(box, regions.common_alignment(alignment, coarse))
