@@ -42,6 +42,7 @@ class Image:
     directions: Mapping[str, int] = field(default_factory=dict)  # ±1 feet, ±2 back, ±3 the patient's left
     geometry: Any = None  # where the grid lies, for ``texseg.io``
     path: Path | None = None
+    files: tuple[Path, ...] = ()  # any others that hold its pixels
     fixed: Mapping[str, int] = field(default_factory=dict)  # the chosen time point
     flipped: str = ""
 
@@ -205,15 +206,14 @@ def as_image(
     channel_axis: ChannelAxis = "auto",
     spacing: float | Sequence[float] | None = None,
 ) -> Image:
-    """An ``Image`` of a path or of a NumPy, masked, Dask or Zarr array. See ``texseg.read`` for the options."""
-    path = Path(image) if isinstance(image, str | os.PathLike) else getattr(image, "path", None)
-    with reading(path if isinstance(path, Path) else None):
-        if isinstance(image, str | os.PathLike):
-            from texseg.io.formats import open_image
+    """An ``Image`` of a path or of a NumPy, masked, Dask or Zarr array. ``texseg.read`` has the options."""
+    if isinstance(image, str | os.PathLike):
+        from texseg.io.formats import open_image
 
-            image = open_image(Path(image), series, channel_axis)
-        elif not isinstance(image, Image):
-            image = bare_image(image if hasattr(image, "shape") else np.asarray(image), channel_axis)
+        image = open_image(Path(image), series, channel_axis)
+    elif not isinstance(image, Image):
+        image = bare_image(image if hasattr(image, "shape") else np.asarray(image), channel_axis)
+    with reading(image.path):
         image = image.select(channels, time, slices, spacing)
         limits.check_least_size(image.shape)
     return image
@@ -240,5 +240,7 @@ def bare_image(array: Any, channel_axis: ChannelAxis) -> Image:
     if channel_axis is not None:
         axes = axes[: channel_axis % ndim] + "C" + axes[channel_axis % ndim :]
     image = Image.of(array, axes, colour=True)
+    backing = getattr(array, "filename", None) or getattr(getattr(array, "store", None), "root", None)
+    files = (Path(backing),) if backing else ()  # a memory map's, or a Zarr array's
     # One slice is a flat image, but its labels keep the array's shape.
-    return replace(image, axes=SPACE[-n_space:])
+    return replace(image, axes=SPACE[-n_space:], files=files)

@@ -42,3 +42,11 @@ def check_decoded_size(shape: Shape, itemsize: int) -> None:
             f"{describe(shape)} values is past the limit of {MAX_DECODED_BYTES // 2**30} GiB in one piece; "
             "tiled TIFF, Zarr and .npy can be larger"
         )
+
+
+def check_claim(shape: Shape, file_bytes: int) -> None:
+    """Refuse a header that claims more than any compression could fit in its file."""
+    if math.prod(shape) > 10**7 + 10**4 * file_bytes:
+        raise TexsegError(
+            f"cut off or damaged: its header claims {describe(shape)} values in {file_bytes:,} bytes"
+        )

@@ -1,6 +1,8 @@
 """Lazy arrays that are read a box at a time."""
 
-from collections.abc import Mapping
+import itertools
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,24 @@ from texseg.arrays import Array, Region, Shape
 
 def region_shape(region: Region) -> Shape:
     return tuple(part.stop - part.start for part in region)
+
+
+def blocks(shape: Shape, size: Shape) -> Iterator[Region]:
+    """Boxes of ``size`` that cover ``shape``, in C order."""
+    return itertools.product(
+        *(
+            [slice(start, min(start + step, length)) for start in range(0, length, step)]
+            for length, step in zip(shape, size, strict=True)
+        )
+    )
+
+
+def streaming_size(shape: Shape, pixels: int = 2**22, chunks: Shape | None = None) -> Shape:
+    """A box of about ``pixels`` that is as contiguous as can be, and made of whole ``chunks``."""
+    size = list(chunks or [1] * len(shape))
+    for axis in reversed(range(len(shape))):
+        size[axis] = min(shape[axis], size[axis] * max(1, pixels // math.prod(size)))
+    return tuple(size)
 
 
 class LazyArray:

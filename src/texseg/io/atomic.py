@@ -20,7 +20,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
             continue
         if path.exists() and (path.samefile(source) or resolved in source.parents):
             raise TexsegError(f"{path}: this is an input, and an input is never replaced")
-        if path.exists() and source in resolved.parents and path.suffix.lower() in (".dcm", ""):
+        if path.exists() and source in resolved.parents and is_zarr(source) and not is_zarr_labels(path):
             raise TexsegError(f"{path}: this is part of the input {source}, and an input is never replaced")
     if path.is_dir() and any(path.iterdir()) and not is_zarr(path):
         raise TexsegError(f"{path}: this is a folder; give the name of a file")
@@ -35,6 +35,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
 
 def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))
+
+
+def is_zarr_labels(path: Path) -> bool:
+    """Whether this is where OME-Zarr keeps a label image inside its source."""
+    return path.parent.name == "labels" and is_zarr(path.parent.parent)
 
 
 @contextmanager

@@ -1,0 +1,81 @@
+"""DICOM files, series and multi-frame images."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+
+from texseg import limits
+from texseg.errors import TexsegError, reading
+from texseg.image import ChannelAxis, Image
+from texseg.io.dicom.frames import Frame, frames_of
+from texseg.io.dicom.pixels import decode_segmentation, decode_stack, read_file
+from texseg.io.dicom.stack import stack_frames
+from texseg.io.formats import choose_series, dicom_files
+from texseg.io.geometry import PatientGrid, patient_fields
+from texseg.io.stores import Decoded
+
+SAME_DIRECTION = 1e-3
+
+
+def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
+    found = _series(list(dicom_files(path)) if path.is_dir() else [path], path)
+    if not found:
+        raise TexsegError("there is no DICOM image in it" + ("" if path.is_dir() else ", or it is cut off"))
+    header, frames = found[choose_series([_names(*one) for one in found], series)]
+    limits.check_decoded_size((len(frames), header.Rows, header.Columns), 1 + header.BitsAllocated // 8)
+    stack = stack_frames(frames, header.get("Modality") == "SEG")
+    first = frames[0]
+    fields: dict[str, Any] = patient_fields(stack.affine, stack)
+    if first.orientation is None:
+        fields |= {"geometry": PatientGrid(None, stack), "directions": {}}
+    if first.spacing is None:
+        fields |= {"voxel": {}, "unit": None}
+    pixels = Decoded(decode_segmentation if stack.is_segmentation else decode_stack, stack)
+    return Image.of(pixels, "TZYXS", colour=True, files=stack.files, **fields)
+
+
+def _series(files: list[Path], given: Path) -> list[tuple[Dataset, list[Frame]]]:
+    """Each series' first header and its frames. A localiser that shares a series is set apart."""
+    found: dict[Any, list[tuple[Dataset, list[Frame]]]] = defaultdict(list)
+    seen = set()
+    for file in files:
+        with reading(None if file == given else file):
+            header = read_file(file, pixels=False)
+            frames = frames_of(file, header) if "Rows" in header else []
+            _check_not_cut_off(header, frames)
+        for frame in frames:
+            identity = header.get("SOPInstanceUID", file), frame.index, str(frame.position)
+            if identity in seen:  # a second copy of a file
+                continue
+            seen.add(identity)
+            parts = found[header.get("SeriesInstanceUID"), header.Rows, header.Columns]
+            part = next((part for part in parts if _parallel(part[1][0], frame)), None)
+            if part is None:
+                parts.append((header, [frame]))
+            else:
+                part[1].append(frame)
+    every = [part for parts in found.values() for part in parts]
+    scans = [part for part in every if part[0].get("Modality") != "SEG"] or every
+    return sorted(scans, key=lambda part: (int(part[0].get("SeriesNumber") or 0), -len(part[1])))
+
+
+def _check_not_cut_off(header: Dataset, frames: list[Frame]) -> None:
+    """Or a damaged first or last slice would pass for a stray file."""
+    kind = header.file_meta.get("MediaStorageSOPClassUID")
+    if not frames and kind and "Image Storage" in kind.name:
+        raise TexsegError("cut off before its pixels")
+
+
+def _parallel(one: Frame, other: Frame) -> bool:
+    if one.orientation is None or other.orientation is None:
+        return one.orientation is other.orientation
+    return bool(abs(np.subtract(one.orientation, other.orientation)).max() < SAME_DIRECTION)
+
+
+def _names(header: Dataset, frames: list[Frame]) -> list[str]:
+    keywords = ("Modality", "SeriesDescription", "SeriesInstanceUID")
+    size = limits.describe((len(frames), header.Rows, header.Columns))
+    return [*(str(header.get(keyword) or "") for keyword in keywords), size]

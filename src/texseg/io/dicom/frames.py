@@ -1,0 +1,111 @@
+"""Where each frame of a DICOM file lies, and how its values are scaled."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.tag import Tag
+
+from texseg import limits
+from texseg.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    path: Path
+    index: int  # within its file
+    orientation: tuple[float, ...] | None  # the directions along a row and down a column
+    position: Array | None  # of the first pixel; along Z from 0 where only the slices' order is known
+    spacing: tuple[float, ...] | None  # between rows and between columns, in mm
+    thickness: float
+    rescale: tuple[float, float]
+    turn: tuple[float, ...]  # orders the frames that share a position
+    segment: int | None  # the one that a frame of a binary SEG shows
+
+
+def frames_of(path: Path, header: Dataset) -> list[Frame]:
+    count = int(header.get("NumberOfFrames") or 1)
+    limits.check_size((count, header.Rows, header.Columns))
+    limits.check_claim((count, header.Rows, header.Columns), path.stat().st_size)
+    depths = _depths(header, count)
+    own_groups = header.get("PerFrameFunctionalGroupsSequence") or [Dataset()] * count
+    shared = [*_items(header.get("SharedFunctionalGroupsSequence")), header]
+    shared += header.get("DetectorInformationSequence", [])[:1]  # where nuclear medicine keeps its position
+    return [
+        _frame(path, index, [*_items([own_groups[index]]), *shared], depths and depths[index])
+        for index in range(count)
+    ]
+
+
+def _items(groups: Any) -> list[Dataset]:
+    """The datasets inside an enhanced file's functional groups. A maker's private ones may disagree."""
+    elements = (element for group in groups or [] for element in group)
+    return [
+        element[0] for element in elements if element.VR == "SQ" and element.value and not element.is_private
+    ]
+
+
+def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
+    def find(*keywords: str, default: Any = None) -> Any:
+        values = (place.get(keyword) for keyword in keywords for place in places)
+        return next((value for value in values if value not in (None, "", [])), default)
+
+    orientation, position = _numbers(find("ImageOrientationPatient")), _numbers(find("ImagePositionPatient"))
+    if orientation and not np.cross(orientation[:3], orientation[3:]).any():
+        orientation = None
+    place = np.array(position) if orientation and position else None
+    per_frame = find("PerFrameFunctionalGroupsSequence") is not None
+    if place is not None and orientation and not per_frame:
+        if isinstance(depth, float):
+            place = place + depth * np.cross(orientation[:3], orientation[3:])
+    elif place is None and isinstance(depth, float):
+        place, orientation = np.array([0, 0, depth]), None
+    spacing = _numbers(find("PixelSpacing", "ImagerPixelSpacing"))
+    turn = ("TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber")
+    return Frame(
+        path,
+        index,
+        orientation if place is not None else None,
+        place,
+        spacing if spacing and min(spacing) > 0 else _ultrasound_spacing(find("SequenceOfUltrasoundRegions")),
+        abs(float(find("SpacingBetweenSlices", "SliceThickness", default=1))) or 1.0,
+        (
+            float(find("RescaleSlope", "DoseGridScaling", default=1)),
+            float(find("RescaleIntercept", default=0)),
+        ),
+        (*(float(np.ravel(find(keyword, default=0))[0]) for keyword in turn), index),
+        find("ReferencedSegmentNumber"),
+    )
+
+
+def _numbers(value: Any) -> tuple[float, ...] | None:
+    return None if value is None else tuple(map(float, value))
+
+
+def _depths(header: Dataset, count: int) -> list[float] | None:
+    """Each frame's distance along the normal, if frames are slices and not time, gates or energy windows."""
+    if count == 1:
+        return None
+    stated = np.ravel(header.get("FrameIncrementPointer") or []).tolist()
+    step = float(header.get("SpacingBetweenSlices") or header.get("SliceThickness") or 1)  # may be negative
+    if Tag("SliceVector") in stated:
+        return [(number - 1) * step for number in header.SliceVector]
+    for keyword in ("GridFrameOffsetVector", "SliceLocationVector"):
+        if Tag(keyword) in stated:
+            offsets = header[keyword].value
+            return [float(offset - offsets[0]) for offset in offsets]
+    if not stated and header.get("SpacingBetweenSlices"):
+        return [index * step for index in range(count)]
+    return None
+
+
+def _ultrasound_spacing(regions: Any) -> tuple[float, ...] | None:
+    centimetres = 3
+    sizes = {
+        (abs(region.PhysicalDeltaY) * 10, abs(region.PhysicalDeltaX) * 10)
+        for region in regions or []
+        if region.get("PhysicalUnitsXDirection") == region.get("PhysicalUnitsYDirection") == centimetres
+    }
+    return sizes.pop() if len(sizes) == 1 and min(*sizes) > 0 else None

@@ -1,0 +1,165 @@
+"""Reading masks, hints and truth onto an image's grid."""
+
+import itertools
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from texseg import limits
+from texseg.arrays import Array, Region, Shape
+from texseg.coding import Coding
+from texseg.errors import TexsegError, reading
+from texseg.image import Image
+from texseg.io import npy
+from texseg.io.formats import open_image, reader_of
+from texseg.io.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
+from texseg.views import LazyArray, View, region_shape
+
+TOLERANCE = 0.1  # pixels, at the far corners of the grid
+
+
+def read_labels(source: Any, like: Image | None = None) -> "Labels":
+    """Whole numbers of ``like.label_shape``, read by window, from a file, an ``Image`` or an array.
+
+    Missing data is 0. One image or volume serves for every plane. A scan may order its voxels otherwise
+    than ``like`` does, but they must lie in the same places.
+    """
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    with reading(path):
+        if path is not None:
+            source = npy.open_array(path.absolute()) if reader_of(path) == "npy" else open_image(path)
+        if isinstance(source, Image):
+            values = _numbers(source) if like is None else _on_grid(source, like)
+        else:
+            values = source if hasattr(source, "shape") else np.asarray(source)
+        shape = tuple(values.shape)
+        if like is not None and shape not in (like.label_shape, like.shape, like.label_shape[-3:]):
+            raise _mismatch(limits.describe(shape), like)
+        return Labels(values, like.label_shape if like else shape, path)
+
+
+class Labels(LazyArray):
+    def __init__(self, values: Any, shape: Shape, path: Path | None) -> None:
+        axes = "0123456789"[: len(values.shape)]
+        self._values, self.shape, self.path = View(values, axes, axes), shape, path
+        kind = self._values.dtype.kind
+        if kind not in "biuf":
+            raise TexsegError(f"labels must be whole numbers, not {values.dtype}")
+        self.dtype = np.dtype({"b": np.uint8, "f": np.int64}.get(kind, values.dtype)).newbyteorder("=")
+
+    def read(self, region: Region) -> Array:
+        with reading(self.path):
+            block = np.ma.filled(self._values.read(region[-self._values.ndim :]), 0)
+            if block.dtype.kind == "f":
+                block = np.nan_to_num(block, posinf=0, neginf=0)
+                # Scaled integers, as NIfTI may hold, come back a little off.
+                if (fractional := abs(block - block.round()) > 0.01).any():
+                    raise TexsegError(f"labels must be whole numbers, but one is {block[fractional][0]:g}")
+                block = block.round()
+        block = block.astype(self.dtype, copy=False)
+        return block if block.ndim == self.ndim else np.broadcast_to(block, region_shape(region))
+
+
+class _OneChannel(LazyArray):
+    def __init__(self, image: Image) -> None:
+        self._image, self.shape, self.dtype = image, image.label_shape, image.dtype
+
+    def read(self, region: Region) -> Array:
+        block = np.empty(region_shape(region), self.dtype)
+        across, within = region[: -self._image.ndim], region[-self._image.ndim :]
+        for at in np.ndindex(region_shape(across)):
+            plane = tuple(part.start + index for part, index in zip(across, at, strict=True))
+            values, valid = self._image.read(within, plane)
+            block[at] = values[0] if valid is None else np.where(valid, values[0], 0)
+        return block
+
+
+def _numbers(image: Image) -> Any:
+    """A label image's numbers: its values, its indexes into a palette, or a number for each colour."""
+    palette = image.coding.palette
+    if palette is not None and np.ptp(palette[:, :3], axis=1).any():
+        image = replace(image, coding=Coding(image.coding.nodata), channels=(0,))
+    if image.n_channels == 1:
+        return _OneChannel(image)
+    if not image.colour:
+        raise TexsegError(f"labels must have one channel, but this has {image.n_channels}")
+    red, green, blue = (np.asarray(_OneChannel(image.select([channel]))) for channel in range(3))
+    if np.array_equal(red, green) and np.array_equal(red, blue):
+        return red
+    packed = red.astype(np.int64) << 32 | green.astype(np.int64) << 16 | blue.astype(np.int64)
+    colours = np.union1d(packed, [0])
+    if len(colours) > limits.MAX_CLASSES + 1:
+        raise TexsegError(f"it has {len(colours):,} colours, so is a picture and not labels in flat colours")
+    return np.searchsorted(colours, packed).astype(np.uint8)
+
+
+def _on_grid(labels: Image, like: Image) -> Any:
+    values = _numbers(labels)
+    if position_in_patient(labels) is not None and position_in_patient(like) is not None:
+        return _in_patient(values, labels, like)
+    if not _same_place(labels, like):
+        raise _mismatch(describe_grid(labels), like)
+    sizes = dict(zip(like.axes, like.label_shape, strict=True))
+    if all(sizes.get(axis) == size for axis, size in zip(labels.axes, labels.label_shape, strict=True)):
+        return View(values, labels.axes, "".join(axis for axis in like.axes if axis in labels.axes))
+    return values  # axes that were only guessed, as in a plain TIFF, are taken as they lie
+
+
+def _same_place(labels: Image, like: Image) -> bool:
+    grids = labels.geometry, like.geometry
+    if all(isinstance(grid, StageGrid) for grid in grids):
+        return _near(np.linalg.solve(affine_of(like), affine_of(labels)), np.eye(4), _sizes(labels))
+    if all(isinstance(grid, MapGrid) and "transform" in grid.profile for grid in grids):
+        ours, theirs = (np.reshape(grid.profile["transform"], (3, 3)) for grid in grids)
+        systems = [grid.profile["crs"] for grid in grids if grid.profile["crs"]]
+        same_system = len(systems) < 2 or systems[0] == systems[1] or _same_code(*systems)
+        return same_system and _near(np.linalg.solve(theirs, ours), np.eye(3), _sizes(labels)[:2])
+    return True
+
+
+def _same_code(ours: Any, theirs: Any) -> bool:
+    return ours.to_epsg() is not None and ours.to_epsg() == theirs.to_epsg()
+
+
+def _in_patient(values: Any, labels: Image, like: Image) -> Any:
+    """Transpose and flip a scan onto ``like``'s voxels. A DICOM SEG may cover only part of them."""
+    exact = np.linalg.solve(affine_of(like), affine_of(labels))
+    mapping, sizes = exact.round().astype(int), _sizes(labels)
+    if sizes[2] == 1:  # the thickness of a single slice does not matter
+        mapping[:3, 2] = 1 - abs(mapping[:3, :2]).sum(axis=1)
+    turn = mapping[:3, :3]
+    if not (np.array_equal(turn @ turn.T, np.eye(3)) and _near(exact, mapping, sizes)):
+        raise _mismatch(describe_grid(labels), like)
+    before = mapping[:3, 3] + np.minimum(turn, 0) @ (sizes - 1)
+    after = _sizes(like) - abs(turn) @ sizes - before
+    partial = getattr(labels.geometry.header, "is_segmentation", False)
+    if min(*before, *after) < 0 or (max(*before, *after) > 0 and not partial):
+        raise _mismatch(describe_grid(labels), like)
+    renamed = labels.axes.translate({ord("XYZ"[at]): "XYZ"[abs(turn[:, at]).argmax()] for at in range(3)})
+    order = like.axes if "T" in labels.axes else like.axes.replace("T", "")
+    if "T" in labels.axes and "T" not in like.axes and "T" not in like.fixed:
+        raise _mismatch(describe_grid(labels), like)
+    flipped = "".join(axis for axis, row in zip("XYZ", turn, strict=True) if row.sum() < 0)
+    view = View(values, renamed, order, flipped, like.fixed if "T" not in order else None)
+    margins = dict(zip("XYZ", zip(before, after, strict=True), strict=True))
+    return np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order]) if partial else view
+
+
+def _sizes(image: Image) -> Array:
+    sizes = dict(zip(image.axes, image.label_shape, strict=True))
+    return np.array([sizes.get(axis, 1) for axis in "XYZ"])
+
+
+def _near(mapping: Array, wanted: Array, sizes: Array) -> bool:
+    corners = np.array(list(itertools.product(*((0, size - 1) for size in sizes), [1])))
+    return bool(abs((mapping - wanted) @ corners.T).max() <= TOLERANCE)
+
+
+def _mismatch(grid: str, like: Image) -> TexsegError:
+    return TexsegError(
+        f"the mask or labels lie on another grid: {grid}, where {like.path or 'the image'} is "
+        f"{describe_grid(like)}"
+    )

@@ -1,0 +1,76 @@
+"""PNG, JPEG and BMP, as a viewer shows them."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin
+
+from texseg import limits
+from texseg.arrays import Array
+from texseg.coding import Coding
+from texseg.image import ChannelAxis, Image
+from texseg.io.product import Product
+from texseg.io.stores import Decoded
+from texseg.views import View
+
+_EXIF_ORIENTATION = 0x0112
+# For each orientation, the viewer's names for the stored axes, and which of them run backwards.
+_UPRIGHT = {2: ("YX", "X"), 3: ("YX", "YX"), 4: ("YX", "Y"), 5: ("XY", ""), 6: ("XY", "X")}
+_UPRIGHT |= {7: ("XY", "YX"), 8: ("XY", "Y")}
+
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())  # libpng remarks on sound files
+
+
+def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
+    with _open(path) as picture:
+        shape = picture.size[::-1]
+        limits.check_size(shape)
+        limits.check_claim(shape, path.stat().st_size)
+        limits.check_decoded_size(shape, len(picture.getbands()))
+        # The base class's method, as PNG's own decodes every pixel to look for a late EXIF chunk.
+        axes, flipped = _UPRIGHT.get(PIL.Image.Image.getexif(picture).get(_EXIF_ORIENTATION, 1), ("YX", ""))
+        palette = _palette(picture) if picture.mode == "P" else None
+    pixels = Decoded(_decode, path)
+    samples = pixels.shape[-1]
+    coding = Coding(alpha=samples - 1 if samples in (2, 4) else None, palette=palette)
+    return Image.of(View(pixels, axes + "S", "YXS", flipped), "YXS", coding=coding, colour=True)
+
+
+def _open(path: Path) -> Any:
+    # Not ``PIL.Image.open``: its process-wide size limit refuses ordinary scans. Ours apply.
+    with path.open("rb") as file:
+        start = file.read(2)
+    if start == b"BM":
+        return BmpImagePlugin.BmpImageFile(path)
+    return (JpegImagePlugin.JpegImageFile if start == b"\xff\xd8" else PngImagePlugin.PngImageFile)(path)
+
+
+def _palette(picture: PIL.Image.Image) -> Array:
+    picture.load()
+    picture.apply_transparency()
+    return np.array(picture.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+
+
+def _decode(path: Path) -> Array:
+    with _open(path) as picture:
+        if picture.format == "PNG" and picture.mode != "P":
+            import imagecodecs  # Pillow drops the low byte of 16-bit colour
+
+            return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))
+        return np.atleast_3d(np.asarray(picture.convert("RGB") if picture.mode == "CMYK" else picture))
+
+
+def write(path: Path, product: Product) -> None:
+    # Grey, not a palette, which several libraries would hand back as colours in place of class numbers.
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Comment", product.record_text)
+    PIL.Image.fromarray(product.arranged("YX")[...]).save(path, "PNG", pnginfo=text, compress_level=3)
+
+
+def read_record(path: Path) -> Any:
+    with _open(path) as picture:
+        return json.loads(picture.info["Comment"])

@@ -1,0 +1,101 @@
+"""Arrays on disk that are read by window in bounded memory, from any thread."""
+
+import math
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import IO, Any, ClassVar
+
+import numpy as np
+
+from texseg import limits
+from texseg.arrays import Array, Region, Shape
+from texseg.errors import TexsegError
+from texseg.views import LazyArray, region_shape
+
+MAPPED_BYTES = 8 * 2**20  # mapped pages count as resident, so a file is mapped a piece at a time
+KEPT_BYTES = 256 * 2**20  # of decoded files, beyond the last few
+
+
+class RawFile(LazyArray):
+    """Uncompressed C-order values at an offset in a file."""
+
+    def __init__(self, file: Path | IO[bytes], shape: Shape, dtype: Any, offset: int = 0) -> None:
+        self.file, self.shape, self.dtype, self.offset = file, tuple(shape), np.dtype(dtype), offset
+        if isinstance(file, Path) and file.stat().st_size < offset + math.prod(shape) * self.dtype.itemsize:
+            claim = limits.describe(tuple(size for size in shape if size != 1))
+            raise TexsegError(f"cut off: its header claims {claim} values in {file.stat().st_size:,} bytes")
+
+    def read(self, region: Region) -> Array:
+        values = np.empty(region_shape(region), self.dtype)
+        if values.size:
+            with self._open("rb") as file:
+                self._copy(file, self.offset, self.shape, region, values)
+        return values
+
+    def __setitem__(self, key: Any, values: Array) -> None:
+        # Not through a map: on a full disk that kills the process, where this raises.
+        region, within = self._locate(key)
+        block = np.empty(region_shape(region), self.dtype)
+        block[within] = values
+        cut = max((axis for axis in range(self.ndim) if block.shape[axis] != self.shape[axis]), default=0)
+        corner = np.reshape([part.start for part in region], (-1, 1))
+        starts = np.indices(block.shape[:cut] + (1,) * (self.ndim - cut)).reshape(self.ndim, -1) + corner
+        offsets = self.offset + np.ravel_multi_index(tuple(starts), self.shape) * self.dtype.itemsize
+        with self._open("rb+") as file:
+            for offset, run in zip(offsets.tolist(), block.reshape(len(offsets), -1), strict=True):
+                file.seek(offset)
+                file.write(run)
+            file.flush()
+
+    def _open(self, mode: str) -> AbstractContextManager[IO[Any]]:
+        return self.file.open(mode) if isinstance(self.file, Path) else nullcontext(self.file)
+
+    def _copy(self, file: Any, offset: int, shape: Shape, region: Region, values: Array) -> None:
+        stride = math.prod(shape[1:]) * self.dtype.itemsize
+        step = max(1, MAPPED_BYTES // stride)
+        for done in range(0, len(values), step):
+            start = offset + (region[0].start + done) * stride
+            if stride > MAPPED_BYTES:
+                self._copy(file, start, shape[1:], region[1:], values[done])
+            else:
+                part = values[done : done + step]
+                part[...] = np.memmap(file, self.dtype, "r", start, (len(part), *shape[1:]))[:, *region[1:]]
+
+
+class Decoded(LazyArray):
+    """A file that can only be decoded whole.
+
+    It is decoded at once, so that damage shows early. Older ones are dropped, and decoded again when needed,
+    so that a study of many files is not all in memory.
+    """
+
+    _recent: ClassVar[deque[tuple[weakref.ref["Decoded"], int]]] = deque()
+
+    def __init__(self, decode: Callable[..., Array], *arguments: Any) -> None:
+        self._recipe = (decode, *arguments)
+        self._lock = threading.Lock()
+        self._values: Array | None = None
+        values = self._load()
+        self.shape, self.dtype = values.shape, values.dtype
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decoded, self._recipe
+
+    def read(self, region: Region) -> Array:
+        values = self._values
+        return (self._load() if values is None else values)[region]
+
+    def _load(self) -> Array:
+        with self._lock:
+            values = self._values
+            if values is None:
+                values = self._values = self._recipe[0](*self._recipe[1:])
+                self._recent.append((weakref.ref(self), values.nbytes + 2**17))  # a floor keeps this short
+        while len(self._recent) > 3 and sum(size for _, size in self._recent.copy()) > KEPT_BYTES:
+            if (oldest := self._recent.popleft()[0]()) is not None:
+                oldest._values = None
+        return values

@@ -1,0 +1,135 @@
+"""A TIFF series, read by window."""
+
+import itertools
+import math
+import os
+import tempfile
+import threading
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+
+from texseg import limits
+from texseg.arrays import Array, Region, Shape
+from texseg.errors import TexsegError
+from texseg.io.stores import Decoded, RawFile
+from texseg.views import LazyArray, region_shape
+
+WHOLE_BYTES = 16 * 2**20  # a series this small is decoded whole
+WIDEST_TILE = 1024
+
+
+def open_series(path: Path, tiff: Any, index: int) -> LazyArray:
+    """The series as (*axes across pages, planar samples, depth, Y, X, interleaved samples)."""
+    series = tiff.series[index]
+    shape = _shape(series)
+    limits.check_size(shape)
+    if series.keyframe.is_final and not series.is_multifile and series.dataoffset is not None:
+        return RawFile(path, shape, series.dtype.newbyteorder(tiff.byteorder), series.dataoffset)
+    store = Segments(path, series, index)
+    return Decoded(np.asarray, store) if series.nbytes <= WHOLE_BYTES else store
+
+
+def _shape(series: Any) -> Shape:
+    sizes = [size for size in series.shape if size != 1]
+    across = sizes[: len(sizes) - sum(size != 1 for size in series.keyframe.shape)]
+    if math.prod(across) * series.keyframe.size != series.size:
+        raise TexsegError(f"its pages do not make up the {limits.describe(series.shape)} that it claims")
+    return (*across, *series.keyframe.shaped)
+
+
+def _reopen(path: Path, index: int) -> "Segments":
+    with tifffile.TiffFile(path) as tiff:
+        return Segments(path, tiff.series[index], index)
+
+
+class Segments(LazyArray):
+    """Decodes only the tiles or strips that a window touches."""
+
+    def __init__(self, path: Path, series: Any, index: int) -> None:
+        self._address = path, index
+        self.shape, self.dtype = _shape(series), series.dtype
+        key = series.keyframe
+        self._decode, self._header, self._fill = key.decode, key.jpegheader, key.nodata
+        box = (key.tiledepth, key.tilelength, key.tilewidth) if key.is_tiled else (1, key.rowsperstrip)
+        self._segment = (*[1] * (self.ndim - 4), *box, *self.shape[len(box) - 4 :])
+        self._grid = tuple(-(-size // step) for size, step in zip(self.shape, self._segment, strict=True))
+        limits.check_decoded_size(self._segment[-4:], self.dtype.itemsize)
+        self._pages = [self._segments_of(page) for page in series]
+        if len(self._pages) != math.prod(self.shape[:-5]):
+            raise TexsegError("cut off: some of its pages are missing")
+        self.chunks = self._segment if key.is_tiled else None
+        # Every window along a strip would decode all of it, so wide strips are unpacked once, to disk.
+        self._spooled = self._segment[-2] > WIDEST_TILE and series.nbytes > WHOLE_BYTES
+        self._spools: dict[int, tuple[RawFile, set[Shape], threading.Lock]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, self._address
+
+    def _segments_of(self, page: Any) -> tuple[Path, Array, Array, bytes | None]:
+        if page is None:
+            raise TexsegError("cut off: some of its pages, or of the files that it refers to, are missing")
+        path = Path(page.parent.filehandle.path)
+        offsets, counts = np.array(page.dataoffsets, np.int64), np.array(page.databytecounts, np.int64)
+        needed = math.prod(self._grid[-5:])
+        if min(len(offsets), len(counts)) < needed or (offsets + counts).max() > path.stat().st_size:
+            claim = limits.describe(page.shape)
+            raise TexsegError(f"cut off: it does not hold all of the {claim} values that its header claims")
+        return path, offsets, counts, page.jpegtables
+
+    def read(self, region: Region) -> Array:
+        touched = itertools.product(
+            *(
+                range(part.start // n, -(-part.stop // n))
+                for part, n in zip(region, self._segment, strict=True)
+            )
+        )
+        if self._spooled:
+            spool, done, lock = self._spool()
+            for cell in touched:
+                with lock:
+                    if cell not in done:
+                        box, values = self._load(cell)
+                        spool[box] = values
+                        done.add(cell)
+            with lock:
+                return spool.read(region)
+        window = np.empty(region_shape(region), self.dtype)
+        for cell in touched:
+            box, values = self._load(cell)
+            ends = [(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(box, region, strict=True)]
+            window[_within(ends, region)] = values[_within(ends, box)]
+        return window
+
+    def _spool(self) -> tuple[RawFile, set[Shape], threading.Lock]:
+        if os.getpid() not in self._spools:  # a forked process must not share its parent's file position
+            file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, file.close)
+            file.truncate(math.prod(self.shape) * self.dtype.itemsize)
+            spool = RawFile(file, self.shape, self.dtype)
+            self._spools.setdefault(os.getpid(), (spool, set(), threading.Lock()))
+        return self._spools[os.getpid()]
+
+    def _load(self, cell: Shape) -> tuple[Region, Array]:
+        """One tile or strip, and where it lies."""
+        box = tuple(
+            slice(at * step, min((at + 1) * step, size))
+            for at, step, size in zip(cell, self._segment, self.shape, strict=True)
+        )
+        shape = region_shape(box)
+        page, index = divmod(int(np.ravel_multi_index(cell, self._grid)), math.prod(self._grid[-5:]))
+        path, offsets, counts, tables = self._pages[page]
+        if not (offsets[index] and counts[index]):  # a sparse file leaves out empty tiles
+            return box, np.full(shape, self._fill, self.dtype)
+        with path.open("rb", buffering=0) as file:
+            file.seek(offsets[index])
+            data = file.read(counts[index])
+        values = self._decode(data, index, jpegtables=tables, jpegheader=self._header)[0]
+        return box, values[tuple(map(slice, shape[-4:]))].reshape(shape)
+
+
+def _within(ends: list[tuple[int, int]], outer: Region) -> Region:
+    return tuple(slice(low - at.start, high - at.start) for (low, high), at in zip(ends, outer, strict=True))

@@ -1,0 +1,110 @@
+"""Writing TIFF (as ImageJ does), OME-TIFF and GeoTIFF, a block at a time."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import tifffile
+
+from texseg.arrays import Array
+from texseg.io.formats import load
+from texseg.io.geometry import MapGrid
+from texseg.io.product import Product
+from texseg.palette import class_colours
+from texseg.views import View, blocks
+
+TILE = 256
+LARGEST_PAGE = 4096**2  # above this, pages are tiled; below it they are not, as ImageJ opens no tiles
+_CLASSIC_BYTES = 2**32 - 2**28
+
+
+def write(path: Path, product: Product) -> None:
+    values = product.arranged(product.present("TZCYX"))
+    big = math.prod(values.shape) * values.dtype.itemsize > _CLASSIC_BYTES
+    tiled = math.prod(values.shape[-2:]) > LARGEST_PAGE
+    named_ome = path.name.lower().endswith((".ome.tif", ".ome.tiff"))
+    options: dict[str, Any] = {"photometric": "minisblack"}
+    if isinstance(product.like.geometry, MapGrid) and not named_ome:
+        flavour, tiled = {}, True
+        options |= {
+            "metadata": None,
+            "description": product.record_text,
+            "extratags": load("geotiff").tags(product),
+        }
+        options["planarconfig"] = "separate" if len(product.names) > 1 else None
+        if not product.names:
+            options |= {"photometric": "palette", "colormap": _colour_table(product.n_classes)}
+    elif named_ome or big:
+        flavour = {"ome": True}
+        options["metadata"] = _ome_metadata(product, values.order)
+    else:
+        flavour = {"imagej": True}
+        options |= _imagej_options(product, values.order)
+    with tifffile.TiffWriter(path, bigtiff=big, **flavour) as tiff:
+        tiff.write(
+            _tiles(values) if tiled else (values[page] for page in np.ndindex(values.shape[:-2])),
+            shape=values.shape,
+            dtype=values.dtype,
+            tile=(TILE, TILE) if tiled else None,
+            compression="zlib",
+            compressionargs={"level": 1},
+            maxworkers=1,
+            software="texseg",
+            **options,
+        )
+
+
+def _tiles(values: View) -> Iterator[Array]:
+    for region in blocks(values.shape, (*[1] * (values.ndim - 2), TILE, 64 * TILE)):
+        band = values[region]
+        band = band.reshape(band.shape[-2:])
+        for start in range(0, band.shape[1], TILE):
+            yield np.ascontiguousarray(band[:, start : start + TILE])
+
+
+def _colour_table(n_classes: int) -> Array:
+    table = np.zeros((3, 256), np.uint16)
+    table[:, : n_classes + 1] = class_colours(n_classes).T
+    return table * 257
+
+
+def _ome_metadata(product: Product, axes: str) -> dict[str, Any]:
+    metadata: dict[str, Any] = {"axes": axes, "Description": product.record_text}
+    unit = product.like.unit or "pixel"
+    for axis, step in product.like.voxel.items():
+        metadata[f"PhysicalSize{axis}"] = step
+        metadata[f"PhysicalSize{axis}Unit"] = {"um": "µm", "angstrom": "Å", "inch": "in"}.get(unit, unit)
+    if product.names:
+        metadata["Channel"] = {"Name": list(product.names)}
+    return metadata
+
+
+def _imagej_options(product: Product, axes: str) -> dict[str, Any]:
+    voxel, unit = product.like.voxel, product.like.unit
+    metadata: dict[str, Any] = {"axes": axes, "Info": product.record_text}
+    options: dict[str, Any] = {"metadata": metadata}
+    if {"X", "Y"} <= set(voxel):
+        options["resolution"] = 1 / voxel["X"], 1 / voxel["Y"]
+        metadata["unit"] = unit or "pixel"
+    if "Z" in voxel:
+        metadata["spacing"] = voxel["Z"]
+    if product.names:
+        metadata["Labels"] = list(product.names) * math.prod(product.like.label_shape[:-2])
+    else:
+        metadata["LUTs"] = [(_colour_table(product.n_classes) >> 8).astype(np.uint8)]
+    return options
+
+
+def read_record(path: Path) -> Any:
+    with tifffile.TiffFile(path) as tiff:
+        if tiff.imagej_metadata:
+            return json.loads(tiff.imagej_metadata["Info"])
+        if tiff.ome_metadata:
+            return json.loads(
+                ElementTree.fromstring(tiff.ome_metadata).findall(".//{*}Description")[0].text or ""
+            )
+        return json.loads(tiff.pages.first.description)
