@@ -62,25 +62,25 @@ def assign(
     for first in range(start, stop, BLOCK):
         count = BLOCK if first + BLOCK < stop else stop - first
         least, known = distances[first : first + count], labels[first : first + count]
-        trial, best = scratch[0][:count], scratch[1][:count]
+        trial, best = scratch[0][:count], scratch[1][:count].view(np.int32)
+        # Distances order as their bits do, and integer extremes compile to plain stores, not masked ones.
+        trial_bits, least_bits = trial.view(np.int32), least.view(np.int32)
         _distance(values, offsets, first, centres[0], least)
         for i in range(count):
             best[i] = 0
         for k in range(1, len(centres)):
             _distance(values, offsets, first, centres[k], trial)
-            label = np.float32(k)
+            label = np.int32(k)
             for i in range(count):
-                # Labels rise, so two maxima replace a conditional store, which is slow on AMD.
-                new, old, held = trial[i], least[i], best[i]
-                offer = label if new < old else np.float32(0)
-                best[i] = offer if offer > held else held
-                least[i] = new if new < old else old
+                new, old = trial_bits[i], least_bits[i]
+                best[i] = max(best[i], label if new < old else np.int32(0))
+                least_bits[i] = min(new, old)
         if len(gains) == 0:
             for i in range(count):
-                known[i] = np.int32(best[i])
+                known[i] = best[i]
             continue
         for i in range(count):
-            now, before = np.int32(best[i]), known[i]
+            now, before = best[i], known[i]
             if now != before:
                 known[i] = now
                 for e in range(size):

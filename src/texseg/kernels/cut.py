@@ -14,7 +14,6 @@ def relax(
     active: Array,
     jumps: Array,
     weights: Array,
-    boldness: float,
     iterations: int,
     inside: Array,
     ahead: Array,
@@ -32,7 +31,7 @@ def relax(
     for d in range(len(jumps)):
         border = jumps[d] if jumps[d] > border else border
         total += weights[d]
-    zero, one, step = np.float32(0), np.float32(1), np.float32(0.5 / (total * boldness))
+    zero, one, step = np.float32(0), np.float32(1), np.float32(0.5 / total)
     end = len(pull) - border
     for _ in range(iterations):
         for first in range(border, end, BLOCK):
@@ -44,7 +43,7 @@ def relax(
                 there, linked = ahead[first + jumps[d] :], active[first + jumps[d] :]
                 leaving, arriving = flows[d][first:], flows[d][first - jumps[d] :]
                 limit = weights[d]
-                rate = np.float32(0.5 * boldness * limit)
+                rate = np.float32(0.5) * limit
                 for i in range(count):
                     flow = leaving[i] + rate * on[i] * linked[i] * (there[i] - here[i])
                     flow = flow if flow < limit else limit

@@ -102,7 +102,7 @@ class ChanVese:
         def improve(index: int) -> Array:
             window = sample.windows[index]
             distances = distance_maps(window.features(sample.extractor), labeller.centres)
-            return solvers[index](labeller.costs(distances, window), labeller.effort // 4)
+            return solvers[index](labeller.costs(distances, window), labeller.effort // 5)
 
         iterations, converged = 0, False
         while iterations < self.max_iterations and not converged:
@@ -147,12 +147,12 @@ class ContourLabeller(CentreLabeller):
 
     @property
     def effort(self) -> int:
-        """Iterations that settle a contour. A stiffer one feels pixels from farther away."""
-        return 40 + round(10 * min(self.smoothness, 50))
+        """The most iterations that a contour takes. A stiffer one feels pixels from farther away."""
+        return 120 + round(20 * min(self.smoothness, 50))
 
     @property
     def halo(self) -> Shape:
-        return tuple(math.ceil(self.effort / 3 / step) for step in self.steps)
+        return tuple(math.ceil(self.effort / 6 / step) for step in self.steps)
 
     @property
     def bytes_per_pixel(self) -> int:
@@ -190,4 +190,4 @@ class ContourLabeller(CentreLabeller):
         if self.n_classes == 2:
             return Contour(window.shape, self.smoothness, self.steps, window.valid).advance
         potts = partial(regularise, smoothness=self.smoothness, steps=self.steps, valid=window.valid)
-        return lambda costs, iterations: potts(np.moveaxis(costs, 0, -1), sweeps=iterations // 5)
+        return lambda costs, iterations: potts(np.moveaxis(costs, 0, -1), sweeps=iterations // 10)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.methods.decorrelation import decorrelation
 from texseg.methods.lloyd import cluster
 from texseg.methods.sample import Sample
 from texseg.methods.vectors import Vectors
@@ -22,8 +23,8 @@ _RULE = (
 _PRICE = 0.5
 _PAIRS = 4000
 _LAGS = np.array([8, 11, 16, 23, 32, 45, 64, 90, 128])  # finest pixels; every second one doubles
-_LEVEL = 1.25  # differences that grow by less than this when the lag doubles have levelled off
-_WIDTHS = {2: (1, 13, 33), 3: (1, 7)}
+_LEVEL = 1.4  # differences that grow by less than this when the lag doubles have levelled off
+_WIDTHS = {2: (1, 13, 33), 3: (1, 7, 13)}
 _PATIENCE = 3
 _MOST = 40
 
@@ -33,11 +34,11 @@ def count_classes(sample: Sample, rng: np.random.Generator) -> tuple[int, dict[s
     paired, inside = _with_partners(sample, rng)
     least = max(1, int(sample.hints.max()))
     ends = np.cumsum([points.shape[1] for points in paired.points])[:-1]
-    searches = []
-    for width in _WIDTHS[
-        len(sample.windows[0].shape)
-    ]:  # noisy features show their classes only when smoothed
-        parts = np.split(paired.table(width), ends, axis=1)
+    raw, searches = paired.table(), []
+    for width in _WIDTHS[len(sample.windows[0].shape)]:  # noisy features show classes only when smoothed
+        table = paired.table(width)
+        transform = decorrelation(raw, table)
+        parts = np.split(table if transform is None else transform @ table, ends, axis=1)
         vectors = np.concatenate([part.reshape(len(part), 1 + len(_LAGS), -1) for part in parts], axis=2)
         searches.append(_search(vectors, inside, least, rng))
     scores = max(searches, key=lambda scores: max(scores.values()))

@@ -4,14 +4,16 @@ Any threshold of the relaxed optimum is an exact optimum (Chan, Esedoḡlu and N
 set it has no local minima for given class means.
 """
 
+import math
+
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.execution.threads import checkpoint
 from texseg.methods.potts import neighbourhood
 
-_BOLDNESS = 2.0  # the ratio of the dual step to the primal one, against plain diagonal preconditioning
-_TURN = 10  # iterations between checks for cancellation
+_TURN = 10  # iterations between looks at the labels
+_STILL = 2e-5  # the share of pixels that may change sides in a turn once the contour has settled
 
 
 class Contour:
@@ -30,13 +32,16 @@ class Contour:
         self._flows = np.zeros((len(offsets), active.size), np.float32)
 
     def advance(self, costs: Array, iterations: int) -> Array:
-        """Labels 0 and 1 after more iterations under ``costs``, which is ``(2, *shape)``."""
+        """Labels 0 and 1 after at most this many more iterations, under ``costs`` of ``(2, *shape)``."""
         from texseg.kernels.cut import BLOCK, relax
 
         np.subtract(costs[0], costs[1], out=self._pull[self._inner])
-        problem = self._pull.ravel(), self._active, self._jumps, self._weights, _BOLDNESS
+        problem = self._pull.ravel(), self._active, self._jumps, self._weights
         state = self._inside, self._ahead, self._flows, np.empty(BLOCK, np.float32)
-        for done in range(0, iterations, _TURN):
+        for _ in range(math.ceil(iterations / _TURN)):
             checkpoint()
-            relax(*problem, min(_TURN, iterations - done), *state)
+            before = self._inside > 0.5
+            relax(*problem, _TURN, *state)
+            if np.count_nonzero(before != (self._inside > 0.5)) <= _STILL * before.size:
+                break
         return (self._inside.reshape(self._grid)[self._inner] > 0.5).view(np.uint8)

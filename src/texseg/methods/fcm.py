@@ -106,20 +106,22 @@ def fuzzy_cluster(
 
     It gives up once two centres are closer than ``kept_apart`` times their first distance.
     """
-    vectors, origin = Vectors.of(table), table[:, :1]
+    vectors = Vectors.of(table)
+    origin = table[:, :: 1 + vectors.count // 1000].mean(axis=1)
+    centred = table - origin[:, None]  # which keeps float32 sums accurate
     floor = kept_apart**2 * separations(centres)
 
     def tally(start: int, stop: int) -> Array:
         distances = vectors.part(start, stop).distances(centres)
         spread = distances.min(axis=0).sum() / vectors.count
         weights = _power(memberships(distances, fuzziness), fuzziness)
-        sums = weights @ (table[:, start:stop] - origin).T  # differences keep float32 accurate
+        sums = weights @ centred[:, start:stop].T
         return np.column_stack([sums, weights.sum(axis=1), np.full(len(sums), spread)]).astype(np.float64)
 
     iterations, converged, merging = 0, False, False
     while iterations < max_iterations and not (converged or merging):
         totals = np.sum(vectors.in_pieces(tally), axis=0)
-        previous, centres = centres, (origin.T + totals[:, :-2] / totals[:, -2:-1]).astype(np.float32)
+        previous, centres = centres, (origin + totals[:, :-2] / totals[:, -2:-1]).astype(np.float32)
         if anchors:
             anchors.pull(centres)
         iterations += 1

@@ -127,7 +127,7 @@ def _refill(vectors: Vectors, centres: Array, empty: Array) -> None:
     """Move each empty cluster's centre onto the vector that is farthest from the others."""
     least = vectors.nearest(centres[~empty])[1]
     for index in np.flatnonzero(empty):
-        farthest = vectors.take(least.argmax(keepdims=True))
+        farthest = vectors.take(least.argmax(axis=0, keepdims=True))
         if least.max() > _same_vector(farthest):
             centres[index] = farthest[0]
             np.minimum(least, vectors.distances(farthest)[0], out=least)

@@ -1,0 +1,126 @@
+"""What the four published methods have in common."""
+
+import numpy as np
+import pytest
+from sklearn import cluster
+from sklearn.metrics import roc_auc_score
+
+import texseg
+from texseg import datasets, metrics
+from texseg.errors import TexsegError, TexsegWarning
+from texseg.features import Wavelet
+from texseg.methods import IterativeKMeans, KMeans
+
+every_method = pytest.mark.parametrize("method", ["kmeans", "iterative-kmeans", "fcm", "chan-vese"])
+
+
+def noisy_stripes(n_classes, noise=0.1):
+    truth = datasets.regions((64, 64 * n_classes), n_classes, "stripes")
+    return truth + np.random.default_rng(0).normal(0, noise, truth.shape), truth
+
+
+@pytest.mark.parametrize("method", ["kmeans", "fcm"])
+@pytest.mark.parametrize("wavelet", ["o1", "bio1", "bio2"])
+def test_the_wavelet_tree_tells_noise_densities_apart_in_any_units(method, wavelet):
+    image, truth = datasets.binary_noise()
+    labels, rescaled = (
+        texseg.segment(pixels, 2, features=Wavelet(wavelet, weight=2), method=method).labels
+        for pixels in (image, 5 + 0.001 * image)
+    )
+    assert np.mean(labels == truth) >= 0.97
+    assert np.mean(labels == rescaled) > 0.9999
+
+
+@pytest.mark.parametrize("method", ["kmeans", "fcm"])
+def test_intensity_alone_does_not(method):
+    image, truth = datasets.binary_noise()
+    labels = texseg.segment(image, 2, features="intensity", method=method).labels
+    assert metrics.accuracy(labels, truth) == pytest.approx(0.7, abs=0.01)
+
+
+def test_given_centres_give_scikit_learn_s_labels():
+    image, _ = datasets.mosaic((96, 96), 3)
+    maps = texseg.feature_maps(image, "energy")[1]
+    vectors = np.reshape(maps, (len(maps), -1)).T
+    start = vectors[[100, 5000, 9000]]
+    theirs = cluster.KMeans(3, init=start, n_init=1, max_iter=3, tol=0).fit_predict(vectors)
+    ours = texseg.segment(image, features="energy", method=KMeans(centres=start, max_iterations=3))
+    assert metrics.accuracy(ours.labels, 1 + theirs.reshape(image.shape)) > 0.9995
+
+
+def test_fitted_centres_can_start_another_run():
+    image, _ = datasets.mosaic((128, 128), 3)
+    first = texseg.segment(image, 3, features="fractal", method="iterative-kmeans")
+    method = IterativeKMeans(centres=first.model.labeller.centres, max_iterations=1)
+    assert np.mean(texseg.segment(image, 3, features="fractal", method=method).labels == first.labels) > 0.999
+
+
+@pytest.mark.parametrize(
+    "centres", [np.zeros((2, 1)), np.zeros((3, 2)), np.zeros(3), np.full((3, 1), np.nan)]
+)
+def test_centres_that_do_not_fit_are_refused(centres):
+    with pytest.raises(TexsegError, match="centres must"):
+        texseg.segment(noisy_stripes(3)[0], 3, features="intensity", method=KMeans(centres=centres))
+
+
+@every_method
+@pytest.mark.parametrize("distinct", [1, 2])
+def test_too_few_distinct_vectors_give_fewer_classes_and_a_warning(method, distinct):
+    image, truth = noisy_stripes(distinct, noise=0)
+    method = IterativeKMeans(largest_window=1) if method == "iterative-kmeans" else method
+    with pytest.warns(TexsegWarning):
+        result = texseg.segment(image, 4, features="intensity", method=method)
+    assert result.n_classes == distinct
+    np.testing.assert_array_equal(result.labels, truth)
+    assert np.isfinite(result.confidence).all()
+
+
+@every_method
+def test_confidence_is_low_where_labels_are_wrong(method):
+    image, truth = datasets.binary_noise(layout="detailed")
+    result = texseg.segment(image, 2, features=Wavelet(weight=2), method=method)
+    assert 0 <= result.confidence.min() < 0.55 and 0.8 < result.confidence.max() <= 1
+    assert roc_auc_score((result.labels == truth).ravel(), result.confidence.ravel()) > 0.85
+
+
+@every_method
+def test_strokes_name_the_classes_and_the_model_remembers(method):
+    image, truth = noisy_stripes(3)
+    hints = np.zeros_like(truth)
+    hints[30, 20:40], hints[30, 150:170] = 3, 2
+    model = texseg.segment(image, 3, features="intensity", method=method, hints=hints).model
+    assert np.mean(model.apply(image[:, ::-1]).labels[:, ::-1] == np.array([0, 3, 1, 2])[truth]) > 0.99
+
+
+@every_method
+def test_strokes_choose_which_classes_are_told_apart(method):
+    image, truth = noisy_stripes(3, noise=0.05)
+    image[truth == 3] += 0.3
+    hints = np.zeros_like(truth)
+    hints[30, 20:40], hints[30, 85:105] = 1, 2
+    alone, steered = (
+        texseg.segment(image, 2, features="intensity", method=method, hints=h) for h in (None, hints)
+    )
+    assert np.mean(alone.labels == 1 + (truth == 3)) > 0.9
+    assert np.mean(steered.labels == np.minimum(truth, 2)) > 0.9
+
+
+@every_method
+@pytest.mark.parametrize("n_classes", [1, 3])
+def test_every_method_can_choose_the_class_count(method, n_classes):
+    result = texseg.segment(noisy_stripes(n_classes)[0], features="intensity", method=method)
+    assert result.n_classes == n_classes == max(result.summary["class_scores"], key=lambda pair: pair[1])[0]
+
+
+@pytest.mark.parametrize("n_classes", [1, 2, 4])
+def test_the_class_count_of_a_mosaic_does_not_depend_on_its_size(n_classes):
+    image, _ = datasets.mosaic((256, 256), n_classes, seed=n_classes)
+    for pixels in (image, np.pad(image, 256, "symmetric")):
+        assert texseg.fit([pixels], features="fractal", method="kmeans").n_classes == n_classes
+
+
+def test_strokes_set_the_least_class_count():
+    image, truth = noisy_stripes(1)
+    hints = np.zeros_like(truth)
+    hints[10, :20] = 2
+    assert texseg.segment(image, features="intensity", method="kmeans", hints=hints).n_classes == 2
