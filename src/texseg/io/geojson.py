@@ -25,7 +25,8 @@ def write(path: Path, product: Product) -> None:
         file.write(f'{{"type": "FeatureCollection", {product.record_text[1:-1]}, "features": [')
         done = 0
         for rings, label in polygons:
-            separator, placed = ",\n" if done else "\n", []
+            separator = ",\n" if done else "\n"
+            placed: list[Any] = []
             for ring in rings:
                 placed.append(_wound(corners[done : done + len(ring)], anticlockwise=not placed).tolist())
                 done += len(ring)

@@ -36,7 +36,7 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         names = _axis_names(chosen, store.shape)
         fields = _ome_fields(tiff, index) if chosen.kind == "ome" else _resolution_fields(tiff, page)
         fields["files"] = tuple(
-            {Path(p.parent.filehandle.path) for p in chosen} if chosen.is_multifile else ()
+            {Path(p.parent.filehandle.path) for p in chosen if p} if chosen.is_multifile else ()
         )
         coding = _coding(tiff, page)
         decoded_to_rgb = page.photometric == tifffile.PHOTOMETRIC.YCBCR and page.compression in (6, 7)

@@ -28,8 +28,9 @@ def write(path: Path, product: Product) -> None:
     tiled = math.prod(values.shape[-2:]) > LARGEST_PAGE
     named_ome = path.name.lower().endswith((".ome.tif", ".ome.tiff"))
     options: dict[str, Any] = {"photometric": "minisblack"}
+    flavour: dict[str, Any] = {}
     if isinstance(product.like.geometry, MapGrid) and not named_ome:
-        flavour, tiled = {}, True
+        tiled = True
         options |= {
             "metadata": None,
             "description": product.record_text,
@@ -60,8 +61,7 @@ def write(path: Path, product: Product) -> None:
 
 def _tiles(values: View) -> Iterator[Array]:
     for region in blocks(values.shape, (*[1] * (values.ndim - 2), TILE, 64 * TILE)):
-        band = values[region]
-        band = band.reshape(band.shape[-2:])
+        band = values[region][(0,) * (values.ndim - 2)]
         for start in range(0, band.shape[1], TILE):
             yield np.ascontiguousarray(band[:, start : start + TILE])
 

@@ -63,7 +63,15 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
     elif place is None and isinstance(depth, float):
         place, orientation = np.array([0, 0, depth]), None
     spacing = _numbers(find("PixelSpacing", "ImagerPixelSpacing"))
-    turn = ("TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber")
+    sources = find("SourceImageSequence", default=[Dataset()])  # a SEG's frames follow their source's
+    places = [*places, sources[0]]
+    turn: tuple[str, ...] = (
+        "TemporalPositionIndex",
+        "TemporalPositionIdentifier",
+        "EchoNumbers",
+        "InstanceNumber",
+    )
+    turn += ("ReferencedFrameNumber",)
     return Frame(
         path,
         index,

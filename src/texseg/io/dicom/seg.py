@@ -12,7 +12,6 @@ from pydicom.sr.codedict import codes
 
 from texseg.errors import TexsegError
 from texseg.image import Image
-from texseg.io.dicom.frames import Frame
 from texseg.io.dicom.pixels import read_file
 from texseg.io.dicom.stack import Stack
 from texseg.io.product import Product
@@ -45,8 +44,12 @@ def write(path: Path, product: Product) -> None:
     labels = product.arranged("TZYX")[...]
     labels = labels.reshape(-1, *labels.shape[2:])
     sources = [_source(file, stack) for file in dict.fromkeys(frame.path for frame in frames)]
-    if len(sources) == 1:  # highdicom wants a plane for each frame of the file, in its order
-        planes = np.zeros((int(sources[0].get("NumberOfFrames") or 1), *labels.shape[1:]), np.uint8)
+    count, placed = int(sources[0].get("NumberOfFrames") or 1), frames[0].orientation is not None
+    positions = None
+    if placed and count > 1 and (len(frames) < count or len(sources) > 1):  # one gate, or part of a file
+        positions = [_position(frame.position) for frame in frames]
+    elif count > 1:  # highdicom wants a plane for each frame of the file, in its order
+        planes = np.zeros((count, *labels.shape[1:]), np.uint8)
         planes[[frame.index for frame in frames]] = labels
         labels = planes
     release = version("texseg")
@@ -65,8 +68,11 @@ def write(path: Path, product: Product) -> None:
         device_serial_number="0",
         series_description="Texture classes",
         content_label="TEXSEG",
+        plane_positions=positions,
         omit_empty_frames=len(frames) < len(labels),
     )
+    if not placed:
+        _remove_positions(segmentation)
     segmentation.private_block(0x0009, "texseg", create=True).add_new(1, "UT", product.record_text)
     segmentation.save_as(path)
 
@@ -77,34 +83,47 @@ def _source(path: Path, stack: Stack) -> Dataset:
     for keyword in _MAY_BE_EMPTY:
         header.setdefault(keyword, None)
     frames = sorted((frame for frame in stack.frames if frame.path == path), key=lambda frame: frame.index)
-    if frames[0].orientation is None:
-        header.pop("FrameOfReferenceUID", None)
-        return header
     header.FrameOfReferenceUID = header.get("FrameOfReferenceUID") or highdicom.UID()
-    header.SliceThickness = header.get("SliceThickness") or round(frames[0].thickness, 6)
-    if "NumberOfFrames" in header and "PerFrameFunctionalGroupsSequence" not in header:
-        _add_functional_groups(header, frames)
+    first = frames[0]
+    header.SliceThickness = header.get("SliceThickness") or round(first.thickness, 6)
+    orientation, spacing = first.orientation or (1, 0, 0, 0, 1, 0), first.spacing or (1, 1)
+    # highdicom needs positions. Where the source has none, these stand in and are removed from the result.
+    if not highdicom.spatial.is_multiframe_image(header):
+        if first.orientation is None:
+            header.ImageOrientationPatient, header.ImagePositionPatient = list(orientation), [0, 0, 0]
+        header.PixelSpacing = header.get("PixelSpacing") or [round(step, 8) for step in spacing]
+    elif first.orientation is None or "PerFrameFunctionalGroupsSequence" not in header:
+        shared = Dataset()
+        shared.PlaneOrientationSequence = highdicom.PlaneOrientationSequence("PATIENT", orientation)
+        shared.PixelMeasuresSequence = highdicom.PixelMeasuresSequence(spacing, first.thickness)
+        header.SharedFunctionalGroupsSequence = [shared]
+        header.PerFrameFunctionalGroupsSequence = [Dataset() for _ in frames]
+        for group, frame in zip(header.PerFrameFunctionalGroupsSequence, frames, strict=True):
+            group.PlanePositionSequence = _position(
+                frame.position if frame.orientation else (0, 0, frame.index)
+            )
     return header
 
 
-def _add_functional_groups(header: Dataset, frames: list[Frame]) -> None:
-    """Nuclear medicine and dose grids predate them."""
-    first: Any = frames[0]
-    shared = Dataset()
-    shared.PlaneOrientationSequence = highdicom.PlaneOrientationSequence("PATIENT", first.orientation)
-    shared.PixelMeasuresSequence = highdicom.PixelMeasuresSequence(first.spacing or (1, 1), first.thickness)
-    header.SharedFunctionalGroupsSequence = [shared]
-    header.PerFrameFunctionalGroupsSequence = [Dataset() for _ in frames]
-    for group, frame in zip(header.PerFrameFunctionalGroupsSequence, frames, strict=True):
-        group.PlanePositionSequence = highdicom.PlanePositionSequence(
-            "PATIENT", np.ravel(frame.position).tolist()
-        )
+def _position(corner: Any) -> Any:
+    return highdicom.PlanePositionSequence("PATIENT", list(map(float, corner)))
+
+
+def _remove_positions(segmentation: Dataset) -> None:
+    """Leave each frame tied to its source frame alone."""
+    del segmentation.FrameOfReferenceUID, segmentation.PositionReferenceIndicator
+    segmentation.pop("DimensionOrganizationType", None)
+    shared = segmentation.SharedFunctionalGroupsSequence[0]
+    del shared.PlaneOrientationSequence, shared.PixelMeasuresSequence
+    del segmentation.DimensionIndexSequence[1:]  # the segment's number is left
+    for group in segmentation.PerFrameFunctionalGroupsSequence:
+        del group.PlanePositionSequence
+        content = group.FrameContentSequence[0]
+        content.DimensionIndexValues = content.DimensionIndexValues[0]
 
 
 def _segments(n_classes: int, release: str) -> list[Any]:
-    algorithm = highdicom.AlgorithmIdentificationSequence(
-        "texseg", codes.cid7162.NeighborhoodAnalysis, release
-    )
+    algorithm = highdicom.AlgorithmIdentificationSequence("texseg", codes.cid7162.ClusterAnalysis, release)
     return [
         highdicom.seg.SegmentDescription(
             number,
