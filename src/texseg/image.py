@@ -45,6 +45,7 @@ class Image:
     files: tuple[Path, ...] = ()  # any others that hold its pixels
     fixed: Mapping[str, int] = field(default_factory=dict)  # the chosen time point
     flipped: str = ""
+    by_slice: bool = False  # Z is to number planes, but is not first: ``upright`` moves it there
 
     @classmethod
     def of(cls, source: Any, axes: str, names: Sequence[str] = (), **fields: Any) -> "Image":
@@ -127,17 +128,26 @@ class Image:
 
         So one scan gets the same labels however a file orders its voxels. Other images are unchanged.
         """
-        if not self.directions:
+        if not (self.directions or self.by_slice):
             return self
-        space = sorted(self.axes[-self.ndim :], key=lambda axis: abs(self.directions[axis]))
-        flipped = "".join(axis for axis in self.axes if self.directions.get(axis, 0) < 0)
-        return replace(self, axes=self.axes[: -self.ndim] + "".join(space), flipped=flipped, directions={})
+        rank = {axis: abs(self.directions.get(axis, SPACE.index(axis) + 1)) for axis in SPACE}
+        space = sorted(
+            self.axes[-self.ndim :], key=lambda axis: 0 if self.by_slice and axis == "Z" else rank[axis]
+        )
+        return replace(
+            self,
+            axes=self.axes[: -self.ndim] + "".join(space),
+            ndim=self.ndim - self.by_slice,
+            flipped="".join(axis for axis in self.axes if self.directions.get(axis, 0) < 0),
+            directions={},
+            by_slice=False,
+        )
 
     def upright_view(self, array: Any) -> Any:
         """A view, to read or write, of an array ``(..., *label_shape)`` on the grid of ``upright()``."""
-        if not self.directions:
-            return array
         upright = self.upright()
+        if upright is self:
+            return array
         leading = "0123"[: len(array.shape) - len(self.axes)]
         view = View(array, leading + self.axes, leading + upright.axes, upright.flipped)
         return view[...] if isinstance(array, np.ndarray) else view
@@ -169,7 +179,7 @@ class Image:
         if spacing is not None:
             image = replace(image, voxel={**image.voxel, **image._steps(spacing, slices)})
         if slices and image.ndim == 3:
-            image = replace(image, axes=image.axes[:-3] + "Z" + image.axes[-3:].replace("Z", ""), ndim=2)
+            image = replace(image, ndim=2) if image.axes[-3] == "Z" else replace(image, by_slice=True)
         return image
 
     def _channel_index(self, channel: int | str) -> int:

@@ -46,7 +46,7 @@ def check_decoded_size(shape: Shape, itemsize: int) -> None:
 
 def check_claim(shape: Shape, file_bytes: int) -> None:
     """Refuse a header that claims more than any compression could fit in its file."""
-    if math.prod(shape) > 10**7 + 10**4 * file_bytes:
+    if math.prod(shape) > 10**7 + 40_000 * file_bytes:
         raise TexsegError(
             f"cut off or damaged: its header claims {describe(shape)} values in {file_bytes:,} bytes"
         )

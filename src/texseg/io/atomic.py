@@ -13,22 +13,19 @@ PathLike = str | os.PathLike[str]
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool = False) -> None:
     """Refuse an output that would destroy something."""
-    path = Path(path)
-    resolved = path.resolve()
-    for source in (Path(name).resolve() for name in inputs if name is not None):
-        if not source.exists():
-            continue
-        if path.exists() and (path.samefile(source) or resolved in source.parents):
-            raise TexsegError(f"{path}: this is an input, and an input is never replaced")
-        if path.exists() and source in resolved.parents and is_zarr(source) and not is_zarr_labels(path):
-            raise TexsegError(f"{path}: this is part of the input {source}, and an input is never replaced")
-    if path.is_dir() and any(path.iterdir()) and not is_zarr(path):
-        raise TexsegError(f"{path}: this is a folder; give the name of a file")
-    if path.exists() and not (path.is_file() or path.is_dir()):
-        raise TexsegError(f"{path}: this is not an ordinary file")
-    if path.exists() and not overwrite:
-        raise TexsegError(f"{path}: already exists; use --overwrite (overwrite=True) to replace it")
-    folder = next(parent for parent in resolved.parents if parent.exists())
+    target = Path(path).resolve()
+    if target.exists():
+        for source in (Path(name).resolve() for name in inputs if name is not None):
+            inside = source in target.parents and is_zarr(source) and not is_zarr_labels(target)
+            if source.exists() and (target.samefile(source) or target in source.parents or inside):
+                raise TexsegError(f"{path}: this is an input, and an input is never replaced")
+        if target.is_dir() and any(target.iterdir()) and not is_zarr(target):
+            raise TexsegError(f"{path}: this is a folder; give the name of a file")
+        if not (target.is_file() or target.is_dir()):
+            raise TexsegError(f"{path}: this is not an ordinary file")
+        if not overwrite:
+            raise TexsegError(f"{path}: already exists; use --overwrite (overwrite=True) to replace it")
+    folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise TexsegError(f"{path}: cannot write in {folder}")
 

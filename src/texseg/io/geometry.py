@@ -38,6 +38,9 @@ class StageGrid:
 
 def patient_fields(affine: Array, header: Any = None) -> dict[str, Any]:
     """The fields of an ``Image`` that follow from an LPS affine."""
+    if not affine[:3, 2].any():  # a flat image need not say how thick it is
+        normal = np.cross(affine[:3, 0], affine[:3, 1])
+        affine[:3, 2] = normal / (np.linalg.norm(normal) or 1)
     steps = np.linalg.norm(affine[:3, :3], axis=0)
     if not np.isfinite(affine).all() or abs(np.linalg.det(affine[:3, :3])) <= 1e-6 * steps.prod():
         raise TexsegError("its header gives the voxels no volume: the orientation or spacing is damaged")

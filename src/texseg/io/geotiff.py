@@ -12,6 +12,7 @@ import rasterio
 import tifffile
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning
+from rasterio.windows import Window
 
 from texseg.arrays import Array, Region
 from texseg.image import Image
@@ -90,7 +91,7 @@ class _Masked(LazyArray):
         values = self._pixels.read(region)
         # Opened each time: a handle is for one thread, and closing it empties GDAL's cache.
         with rasterio.open(self._path, driver="GTiff") as raster:
-            missing = raster.read_masks(1, window=[(part.start, part.stop) for part in region[-3:-1]]) == 0
+            missing = raster.read_masks(1, window=Window.from_slices(*region[-3:-1])) == 0
         return np.ma.array(values, mask=np.broadcast_to(missing[..., None], values.shape))
 
 

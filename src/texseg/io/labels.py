@@ -10,7 +10,6 @@ import numpy as np
 
 from texseg import limits
 from texseg.arrays import Array, Region, Shape
-from texseg.coding import Coding
 from texseg.errors import TexsegError, reading
 from texseg.image import Image
 from texseg.io import npy
@@ -81,7 +80,9 @@ def _numbers(image: Image) -> Any:
     """A label image's numbers: its values, its indexes into a palette, or a number for each colour."""
     palette = image.coding.palette
     if palette is not None and np.ptp(palette[:, :3], axis=1).any():
-        image = replace(image, coding=Coding(image.coding.nodata), channels=(0,))
+        indexes = palette.astype(np.uint16)
+        indexes[:, 0] = np.arange(len(palette))
+        image = replace(image, coding=replace(image.coding, palette=indexes), channels=(0,))
     if image.n_channels == 1:
         return _OneChannel(image)
     if not image.colour:

@@ -68,11 +68,8 @@ def _grid_fields(header: dict[str, Any], axes: str) -> dict[str, Any]:
         unit = units.unit_named(header.get("units", [None] * len(axes))[spatial[0]])
         return {"voxel": known_steps({axes[at]: steps[at] for at in spatial}), "unit": unit}
     columns = np.asarray(header["space directions"])[spatial, :3].T
-    affine = np.eye(4)
+    affine = np.diag([0.0, 0.0, 0.0, 1.0])
     affine[: len(columns), : len(spatial)] = columns
-    if len(spatial) == 2:
-        normal = np.cross(*affine[:3, :2].T)
-        affine[:3, 2] = normal / np.linalg.norm(normal)
     affine[: len(columns), 3] = np.nan_to_num(header.get("space origin", np.zeros(3))[: len(columns)])
     signs = _TO_LPS.get(header.get("space", "").lower().removesuffix("-time"), (1, 1, 1))
     unit = units.unit_named(header.get("space units", ["mm"])[0])

@@ -1,6 +1,7 @@
 """Reading TIFF, BigTIFF, OME-TIFF and ImageJ stacks."""
 
 import logging
+import re
 import struct
 from dataclasses import replace
 from pathlib import Path
@@ -43,7 +44,9 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         colour = page.photometric == tifffile.PHOTOMETRIC.RGB or decoded_to_rgb
         placed = any(code in page.tags for code in GEO_TAGS) or _has_world_file(path)
     # tifffile stores a bare array of 3 or 4 slices as planar colour, so that too is only a guess.
-    if channel_axis != "auto" and ("?" in names or (chosen.kind == "shaped" and names[-5] == "S")):
+    guessed = "?" in names or (chosen.kind == "shaped" and names[-5] == "S")
+    channels_last = names.count("?") == 1 and page.imagewidth <= 4  # an array saved with a page a row
+    if (guessed and channel_axis != "auto") or channels_last:
         letters = "abcdefghijklmnop"[: len(names)]
         kept = "".join(letter for letter, name in zip(letters, names, strict=True) if name != "-")
         image = bare_image(View(store, letters, kept), channel_axis)
@@ -60,7 +63,8 @@ def _check_whole(tiff: Any) -> None:
     tiff.filehandle.seek(tiff.pages.next_page_offset)
     (following,) = struct.unpack(tiff.tiff.offsetformat, tiff.filehandle.read(tiff.tiff.offsetsize))
     short_stack = tiff.is_imagej and not tiff.is_ome and tiff.series[0].kind != "imagej"
-    if following >= tiff.filehandle.size or (short_stack and tiff.imagej_metadata.get("images", 1) > 1):
+    lost_xml = ".ome.tif" in tiff.filename.lower() and not tiff.pages.first.description  # it comes last
+    if following or lost_xml or (short_stack and tiff.imagej_metadata.get("images", 1) > 1):
         raise TexsegError(f"cut off after page {len(tiff.pages)}")
 
 
@@ -137,5 +141,6 @@ def _resolution_fields(tiff: Any, page: Any) -> dict[str, Any]:
 
 
 def _has_world_file(path: Path) -> bool:
-    beside = [path.with_suffix(suffix) for suffix in (".tfw", ".TFW", ".tifw", ".wld")]
-    return any(file.exists() for file in [*beside, path.with_name(path.name + ".aux.xml")])
+    notes = path.with_name(path.name + ".aux.xml")  # a GIS also leaves these for mere statistics
+    placing = notes.is_file() and re.search(rb"<(GeoTransform|GCPList)", notes.read_bytes())
+    return bool(placing) or any(path.with_suffix(end).exists() for end in (".tfw", ".TFW", ".tifw", ".wld"))

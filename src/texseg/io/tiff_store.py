@@ -58,6 +58,7 @@ class Segments(LazyArray):
         self._segment = (*[1] * (self.ndim - 4), *box, *self.shape[len(box) - 4 :])
         self._grid = tuple(-(-size // step) for size, step in zip(self.shape, self._segment, strict=True))
         limits.check_decoded_size(self._segment[-4:], self.dtype.itemsize)
+        limits.check_claim(self._segment[-4:-1], path.stat().st_size)
         self._pages = [self._segments_of(page) for page in series]
         if len(self._pages) != math.prod(self.shape[:-5]):
             raise TexsegError("cut off: some of its pages are missing")

@@ -23,7 +23,7 @@ SAME_DIRECTION = 1e-3
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
     found = _series(list(dicom_files(path)) if path.is_dir() else [path], path)
     if not found:
-        raise TexsegError("there is no DICOM image in it" + ("" if path.is_dir() else ", or it is cut off"))
+        raise TexsegError("it is DICOM, but holds no image, or is cut off")
     header, frames = found[choose_series([_names(*one) for one in found], series)]
     limits.check_decoded_size((len(frames), header.Rows, header.Columns), 1 + header.BitsAllocated // 8)
     stack = stack_frames(frames, header.get("Modality") == "SEG")

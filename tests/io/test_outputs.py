@@ -1,0 +1,129 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import PIL.Image
+import pytest
+from io_helpers import RECORD, pixels, write_random_labels
+
+from texseg import io
+from texseg.errors import TexsegError
+from texseg.image import as_image
+from texseg.io import statistics
+from texseg.views import rearrange
+
+VOLUME_FORMATS = [".tif", ".ome.tif", ".nii", ".nii.gz", ".nrrd", ".ome.zarr"]
+FLAT = as_image(np.zeros((20, 30)))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".TIF", ".npy", ".geojson", *VOLUME_FORMATS])
+def test_any_name_holds_the_labels_and_the_record(tmp_path, suffix):
+    path = tmp_path / "new folder" / f"é [1] *.v2{suffix}"
+    labels = write_random_labels(path, FLAT)
+    assert (list(path.parent.iterdir()), io.stem(path)) == ([path], "é [1] *.v2")
+    if suffix != ".geojson":
+        np.testing.assert_array_equal(io.read_labels(path, FLAT), labels)
+    if suffix != ".npy":
+        assert io.read_record(path) == RECORD
+
+
+@pytest.mark.parametrize("suffix", VOLUME_FORMATS)
+@pytest.mark.parametrize("spacing", [(2, 0.5), (3, 2, 0.5)])
+def test_maps_keep_their_values_and_spacing(tmp_path, rng, suffix, spacing):
+    maps = rng.random((3, 5, 6, 7), np.float32)[:, *[0] * (3 - len(spacing))]
+    like = as_image(maps[0], spacing=spacing)
+    io.write_maps(tmp_path / f"a{suffix}", maps, ["λ=2", "b", "c"], like)
+    again = io.read(tmp_path / f"a{suffix}")
+    assert again.voxel.items() >= like.voxel.items()
+    np.testing.assert_array_equal(rearrange(pixels(again), "C" + again.axes, "C" + like.axes), maps)
+
+
+def test_a_file_is_replaced_only_on_request_and_an_input_never(tmp_path):
+    source, link = tmp_path / "a.png", tmp_path / "link.png"
+    write_random_labels(source, FLAT)
+    with pytest.raises(TexsegError, match="--overwrite"):
+        write_random_labels(source, FLAT)
+    write_random_labels(source, FLAT, overwrite=True)
+    link.symlink_to(source)
+    for path in (source, link, tmp_path / "missing" / ".." / "a.png"):
+        with pytest.raises(TexsegError, match="an input is never replaced"):
+            write_random_labels(path, io.read(source), overwrite=True)
+
+
+def test_a_folder_of_other_things_is_never_replaced(tmp_path):
+    (tmp_path / "a.zarr" / "thesis").mkdir(parents=True)
+    with pytest.raises(TexsegError, match="folder"):
+        write_random_labels(tmp_path / "a.zarr", FLAT, overwrite=True)
+
+
+def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "a").write_text("earlier")
+    with pytest.raises(KeyboardInterrupt), io.atomic_output(tmp_path / "a", overwrite=True) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_running_out_of_room_is_an_error_in_every_format(tmp_path):
+    names = [f"a{suffix}" for suffix in (".png", ".npy", ".geojson", *VOLUME_FORMATS)]
+    for name in names:
+        (tmp_path / name).write_text("earlier")
+    script = f"""
+import resource, numpy
+from texseg import io, errors, image
+labels = numpy.random.default_rng(0).integers(0, 99, (100, 100), "u1")
+resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+for name in {names}:
+    try:
+        io.write_labels(name, labels, image.as_image(labels), n_classes=99, record={{}}, overwrite=True)
+    except errors.TexsegError as error:
+        print(error)
+"""
+    lines = subprocess.check_output(
+        [sys.executable, "-B", "-c", script], cwd=tmp_path, text=True
+    ).splitlines()
+    assert [line.partition(": cannot write it")[0] for line in lines] == names
+    assert {path.read_text() for path in tmp_path.iterdir()} == {"earlier"}
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.jpg", "must end with"), ("a.png", "5×6×7"), ("a.dcm", "refers to DICOM")]
+)
+def test_a_format_that_cannot_hold_the_labels_is_refused(name, cause):
+    with pytest.raises(TexsegError, match=cause):
+        io.check_format(name, as_image(np.zeros((5, 6, 7))))
+
+
+def test_labels_of_another_shape_or_kind_are_refused():
+    with pytest.raises(TexsegError, match=r"30×20.* is 20×30"):
+        io.read_labels(np.zeros((30, 20)), FLAT)
+    with pytest.raises(TexsegError, match=r"whole numbers, but one is 0\.5"):
+        io.read_labels(np.full((20, 30), 0.5), FLAT)[...]
+
+
+def test_the_images_in_a_folder(tmp_path):
+    PIL.Image.new("L", (8, 8)).save(tmp_path / "scan", "PNG")
+    for name in ("broken.JPG", "notes.txt", "._broken.JPG"):
+        (tmp_path / name).write_text("text")
+    assert [path.name for path in io.images_in(tmp_path)] == ["broken.JPG", "scan"]
+
+
+def test_statistics_by_block_match_numpy(rng, monkeypatch):
+    monkeypatch.setattr(statistics, "streaming_size", lambda *_: (2, 3, 4))
+    values, labels = rng.normal(1e9, 2, (5, 6, 7, 2)), rng.integers(0, 3, (5, 6, 7), np.uint8)
+    values[labels == 0] = np.nan
+    *rows, absent = io.class_statistics(as_image(values, channel_axis=3, spacing=(3, 2, 0.5)), labels, 3)
+    for row in rows:
+        inside = values[labels == row["class"], 1]
+        assert (row["pixels"], row["volume"]) == (len(inside), 3 * len(inside))
+        assert row["share"] == len(inside) / np.count_nonzero(labels)
+        assert row["mean channel 1"] == pytest.approx(inside.mean(), abs=1e-5)
+        assert row["std channel 1"] == pytest.approx(inside.std(), rel=1e-6)
+    assert (absent["pixels"], absent["mean channel 0"]) == (0, None)
+
+
+def test_names_in_a_csv_stay_text(tmp_path):
+    io.write_statistics(tmp_path / "a.csv", [{"file": "=1+1", "mean": -2.5}, {"file": 'é,"b"', "area": 3}])
+    with (tmp_path / "a.csv").open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file)) == [["file", "mean", "area"], ["'=1+1", "-2.5", ""], ['é,"b"', "", "3"]]

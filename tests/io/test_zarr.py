@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import zarr
+from io_helpers import pixels, write_random_labels
+from ome_zarr.io import parse_url
+from ome_zarr.reader import Reader
+from ome_zarr_models import open_ome_zarr
+
+from texseg import io
+from texseg.errors import TexsegError
+from texseg.image import as_image
+
+
+def ome_zarr(path, values, version):
+    """CZYX, with a second level that is half as fine in Y and X."""
+    group = zarr.create_group(path, zarr_format=version)
+    axes = [{"name": "c", "type": "channel"}]
+    axes += [{"name": name, "type": "space", "unit": "micrometer"} for name in "zyx"]
+    datasets = []
+    for level, step in enumerate((1, 2)):
+        names = {"dimension_names": list("czyx")} if version == 3 else {}
+        group.create_array(f"s{level}", data=values[..., ::step, ::step], chunks=(1, 2, 8, 8), **names)
+        shift = (step - 1) / 4
+        steps = [
+            {"type": "scale", "scale": [1, 2, step / 2, step / 2]},
+            {"type": "translation", "translation": [0, 5, 10 + shift, 20 + shift]},
+        ]
+        datasets.append({"path": f"s{level}", "coordinateTransformations": steps})
+    pyramid = {"axes": axes, "datasets": datasets}
+    if version == 2:
+        group.attrs["multiscales"] = [pyramid | {"version": "0.4"}]
+    else:
+        group.attrs["ome"] = {"version": "0.5", "multiscales": [pyramid]}
+    return path
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("name", ["labels.ome.zarr", "a.zarr/labels/texture"])
+def test_labels_have_the_image_s_levels_scale_and_offset(tmp_path, rng, version, name):
+    values = rng.random((2, 5, 21, 30))
+    image = io.read(ome_zarr(tmp_path / "a.zarr", values, version))
+    assert (image.spacing, image.unit, image.chunks) == ((2, 0.5, 0.5), "um", (2, 8, 8))
+    np.testing.assert_array_equal(pixels(image), values)
+    write_random_labels(tmp_path / name, image)
+    labels = write_random_labels(tmp_path / name, image, overwrite=True)
+    open_ome_zarr(zarr.open_group(tmp_path / name, mode="r"))  # raises unless it follows the specification
+    written = next(Reader(parse_url(tmp_path / name))())
+    np.testing.assert_array_equal(written.data[0], labels)
+    np.testing.assert_array_equal(written.data[1], labels[:, ::2, ::2])
+    assert written.metadata["coordinateTransformations"][1] == [
+        {"type": "scale", "scale": [2, 1, 1]},
+        {"type": "translation", "translation": [5, 10.25, 20.25]},
+    ]
+    np.testing.assert_array_equal(io.read_labels(tmp_path / name, io.read(tmp_path / "a.zarr")), labels)
+    found = [node.zarr.basename() for node in Reader(parse_url(tmp_path / "a.zarr"))()]
+    assert ("texture" in found) == name.startswith("a.zarr")
+
+
+def test_no_level_invents_a_label(tmp_path, rng):
+    labels = rng.choice(np.array([1, 9], np.uint8), (1100, 701))
+    io.write_labels(tmp_path / "a.zarr", labels, as_image(labels, spacing=(2, 3)), n_classes=9, record={})
+    written = next(Reader(parse_url(tmp_path / "a.zarr"))())
+    assert len(written.data) == 4
+    for level, values in enumerate(written.data):
+        np.testing.assert_array_equal(values, labels[:: 2**level, :: 2**level])
+        assert written.metadata["coordinateTransformations"][level][0]["scale"] == [
+            2 * 2**level,
+            3 * 2**level,
+        ]
+
+
+def test_plain_arrays_and_groups_of_them(tmp_path, rng):
+    values = rng.random((2, 8, 9))
+    group = zarr.create_group(tmp_path / "a.zarr")
+    group.create_array("named", data=values, dimension_names=["time", "y", "x"])
+    group.create_array("bare", data=values)
+    with pytest.raises(TexsegError, match="0: bare; 1: named"):
+        io.read(tmp_path / "a.zarr")
+    assert io.read(tmp_path / "a.zarr", series="named").planes == (2,)
+    np.testing.assert_array_equal(pixels(io.read(tmp_path / "a.zarr" / "bare", channel_axis=0)), values)
+
+
+def test_a_store_that_is_an_input_is_never_replaced(tmp_path, rng):
+    array = zarr.create_array(tmp_path / "a.zarr" / "b.zarr", data=rng.random((8, 9)))
+    zarr.create_group(tmp_path / "a.zarr")
+    for image in (as_image(array), io.read(tmp_path / "a.zarr"), io.read(tmp_path / "a.zarr" / "b.zarr")):
+        for name in ("a.zarr", "a.zarr/b.zarr"):
+            with pytest.raises(TexsegError, match="an input is never replaced"):
+                write_random_labels(tmp_path / name, image, overwrite=True)

@@ -1,0 +1,62 @@
+"""Shared by the tests of file formats."""
+
+import numpy as np
+
+from texseg import io
+
+RECORD = {"version": "1", "seed": 7, "note": 'é "<&>\n'}
+
+
+def pixels(image):
+    """Every plane's values, as (channels, *label_shape)."""
+    planes = [image.read(None, plane)[0] for plane in np.ndindex(image.planes)]
+    return np.stack(planes, axis=1).reshape(image.n_channels, *image.label_shape)
+
+
+def write_random_labels(path, image, **options):
+    labels = np.random.default_rng(1).integers(0, 4, image.label_shape, np.uint8)
+    io.write_labels(path, labels, image, n_classes=3, record=RECORD, **options)
+    return labels
+
+
+def dicom(values, sop_class="1.2.840.10008.5.1.4.1.1.128", photometric="MONOCHROME2", **attributes):
+    """A minimal DICOM image, PET by default."""
+    import pydicom
+
+    dataset = pydicom.Dataset()
+    dataset.set_pixel_data(values, photometric, 8 * values.itemsize)
+    dataset.SOPClassUID = sop_class
+    dataset.update(
+        {
+            "Modality": "PT",
+            "PatientName": "Secret^Name",
+            "PatientID": "SECRET42",
+            "StudyInstanceUID": "1.2.3",
+            "SeriesInstanceUID": "1.2.3.4",
+            "FrameOfReferenceUID": "1.2.3.5",
+        }
+        | attributes
+    )
+    return dataset
+
+
+def save(dataset, path):
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def dicom_series(folder, volume, orientation=(1, 0, 0, 0, 1, 0), step=(0, 0, 3), prefix="", **attributes):
+    """Slices with no extension, whose names and numbers are not in the order of their positions."""
+    folder.mkdir(exist_ok=True)
+    names = np.random.default_rng(2).permutation(len(volume)).tolist()
+    paths = []
+    for depth, (values, name) in enumerate(zip(volume, names, strict=True)):
+        own = {key: value(depth) if callable(value) else value for key, value in attributes.items()}
+        placed = {
+            "ImageOrientationPatient": list(orientation),
+            "ImagePositionPatient": (np.array([10, -20, 30]) + depth * np.array(step)).round(4).tolist(),
+            "PixelSpacing": [2, 1.5],
+            "InstanceNumber": name,
+        }
+        paths.append(save(dicom(values, **placed | own), folder / f"{prefix}IM{name}"))
+    return paths
