@@ -53,7 +53,7 @@ def test_bank_is_one_mask_at_eight_angles():
     ("bank", "shape"),
     [
         (GaborBank((3, 7)), (40, 75)),
-        (GaborBank((3,), n_directions=5, mask_size=7), (600, 500)),
+        (GaborBank((3,), n_directions=5, mask_size=7), (600, 900)),
         (GaborBank((4,), aspect=0.5), (30, 30)),
         (GaborBank((2.5, 5), steps=(2, 1)), (30, 30)),
         (GaborBank((3,), steps=(1, 1, 1)), (12, 13, 14)),
@@ -91,6 +91,7 @@ def test_waves_too_fine_for_thick_slices_are_left_out():
         (lambda: gaussian_mask(0), "sigma_x"),
         (lambda: gaussian_mask(1, angle=(0, 0)), "angle"),
         (lambda: gaussian_mask(1, size=(3, 3, 3)), "size"),
+        (lambda: gaussian_mask(600, angle=(1, 0, 0)), "number of values"),
         (lambda: gabor_mask(2, frequency=8), "frequency"),
         (lambda: GaborBank((1.2,)), "under two pixels"),
         (lambda: GaborBank((np.nan,)), "wavelength"),

@@ -4,15 +4,14 @@ from scipy import ndimage
 
 from texseg.errors import TexsegError
 from texseg.features import Energy, Fractal, fractal_dimension
+from texseg.kernels.extremes import variations
 
 
 def slow_dimension(surface, radii, window):
     """The variation method as the paper words it."""
     sizes = [2 * np.array(radius) + 1 for radius in radii]
-    variations = [
-        ndimage.maximum_filter(surface, size) - ndimage.minimum_filter(surface, size) for size in sizes
-    ]
-    logs = [np.log(ndimage.uniform_filter(variation, window)).ravel() for variation in variations]
+    ranges = [ndimage.maximum_filter(surface, size) - ndimage.minimum_filter(surface, size) for size in sizes]
+    logs = [np.log(ndimage.uniform_filter(variation, window)).ravel() for variation in ranges]
     slope = np.polyfit(np.log(np.max(radii, axis=1)), logs, 1)[0]
     return surface.ndim + 1 - slope.reshape(surface.shape)
 
@@ -42,12 +41,24 @@ def test_the_estimate_rises_with_the_true_dimension(shape):
 
 @pytest.mark.parametrize(
     ("shape", "epsilon", "window"),
-    [((37, 90), 4, 9), ((700, 400), 2, 31), ((14, 15, 16), 3, 5), ((1, 40), 4, 3)],
+    [((37, 90), 4, 9), ((700, 800), 2, 31), ((14, 15, 16), 3, 5), ((1, 40), 4, 3)],
 )
 def test_dimension_agrees_with_the_slow_reference(noise, shape, epsilon, window):
     surface = noise(*shape)
     expected = slow_dimension(surface, [(e,) * len(shape) for e in range(1, epsilon + 1)], window)
     np.testing.assert_allclose(fractal_dimension(surface, epsilon, window), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("shape", "growth"), [((90, 100), (1, 1)), ((9, 30, 31), (1, 1, 1)), ((3, 20, 21), (0, 1, 1))]
+)
+def test_variation_over_a_diamond(noise, shape, growth):
+    surface = noise(*shape).astype(np.float32)
+    inside = tuple(slice(3 * g, n - 3 * g) for g, n in zip(growth, shape, strict=True))
+    for epsilon, variation in enumerate(variations(surface, growth, 3, diamond=True), 1):
+        footprint = sum(map(abs, np.ogrid[[slice(-epsilon * g, epsilon * g + 1) for g in growth]])) <= epsilon
+        expected = ndimage.morphological_gradient(surface, footprint=footprint)[inside]
+        np.testing.assert_array_equal(variation[tuple(map(slice, expected.shape))], expected)
 
 
 def test_dimension_ignores_units_and_dtype(noise):
@@ -60,7 +71,7 @@ def test_dimension_ignores_units_and_dtype(noise):
     ("shape", "steps", "radii", "window"),
     [
         ((40, 45), (1, 1), [(1, 1), (2, 2), (3, 3)], 7),
-        ((600, 500), (1, 1), [(1, 1), (2, 2), (3, 3)], 7),
+        ((600, 900), (1, 1), [(1, 1), (2, 2), (3, 3)], 7),
         ((16, 22, 23), (3, 1, 1), [(0, 1, 1), (0, 2, 2), (0, 3, 3)], (3, 7, 7)),
     ],
 )

@@ -32,7 +32,7 @@ class Fractal(OrientedFeature):
         self.measure((1.0, 1.0))
 
     def measure(self, steps: tuple[float, ...]) -> "Dimension":
-        return Dimension.of(self.max_epsilon, self.window, steps)
+        return Dimension.of(self.max_epsilon, self.window, steps, self.invariant)
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,18 @@ class Dimension:
     growth: Shape  # ε = 1, in pixels of each axis
     max_epsilon: int
     window: Shape
+    isotropic: bool
 
     @classmethod
-    def of(cls, max_epsilon: int, window: int, steps: tuple[float, ...]) -> "Dimension":
+    def of(
+        cls, max_epsilon: int, window: int, steps: tuple[float, ...], isotropic: bool = False
+    ) -> "Dimension":
         check_range("max_epsilon", max_epsilon, 2, 256, whole=True)
         # The box keeps its proportions as it grows, or a plane would look rough. So ε rises in whole
         # pixels of every axis, and an axis over twice as coarse as ε = 1 takes no part.
         unit = max(round(1 / min(steps)), 1) * min(steps)
         growth = tuple(int(unit / step + 0.501) for step in steps)
-        return cls(growth, max_epsilon, window_shape(window, steps))
+        return cls(growth, max_epsilon, window_shape(window, steps), isotropic)
 
     @property
     def halo(self) -> Shape:
@@ -67,11 +70,16 @@ class Dimension:
         return (centred / (centred @ centred)).tolist()
 
     def __call__(self, response: Array) -> Array:
+        box = self._estimate(response, diamond=False)
+        # A box reaches furthest along the diagonals and a diamond along the axes, so their errors cancel.
+        return (box + self._estimate(response, diamond=True)) / 2 if self.isotropic else box
+
+    def _estimate(self, response: Array, diamond: bool) -> Array:
         from texseg.kernels.extremes import variations
         from texseg.kernels.logarithm import add_log
         from texseg.kernels.separable import box_mean
 
-        for index, variation in enumerate(variations(response, self.growth, self.max_epsilon)):
+        for index, variation in enumerate(variations(response, self.growth, self.max_epsilon, diamond)):
             mean = box_mean(variation, self.window)
             if index == 0:
                 dimension = np.full_like(mean, response.ndim + 1)

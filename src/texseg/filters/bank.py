@@ -14,7 +14,8 @@ from texseg.errors import TexsegError, check_range
 from texseg.execution.threads import parallel_map
 from texseg.filters.masks import MAX_LENGTH, REACH, direction_at, sample_gabor
 
-_STRIP_PIXELS = 1 << 17  # a strip's intermediate arrays stay in the processor's cache
+_STRIP_PIXELS = 1 << 18  # a strip's intermediate arrays stay in the processor's cache
+_THREAD_PIXELS = 1 << 15  # on fewer than this each, threads only wait for the interpreter
 
 
 def spread_directions(ndim: int, count: int) -> Array:
@@ -147,7 +148,8 @@ class GaborBank:
             visit(wavelength, strip, respond(source, wavelength))
 
         pieces = strips((rows - 2 * margin, *others), margin)
-        parallel_map(work, itertools.product(self.sampled_wavelengths[::-1], pieces))
+        jobs = itertools.product(self.sampled_wavelengths[::-1], pieces)
+        parallel_map(work, jobs, at_once=1 + padded.size // _THREAD_PIXELS)
 
     def _radii(self, wavelength: float) -> Shape:
         if self.mask_size is not None:

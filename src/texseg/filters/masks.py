@@ -66,8 +66,8 @@ def gabor_mask(
     array's axes. ``size`` is the side, or the shape; by default the mask reaches 3σ.
     """
     sigma_y = sigma_x if sigma_y is None else sigma_y
-    check_range("sigma_x", sigma_x, 0.01, MAX_LENGTH / (2 * REACH))
-    check_range("sigma_y", sigma_y, 0.01, MAX_LENGTH / (2 * REACH))
+    check_range("sigma_x", sigma_x, 0.01, MAX_LENGTH // (2 * REACH))
+    check_range("sigma_y", sigma_y, 0.01, MAX_LENGTH // (2 * REACH))
     check_range("frequency", frequency, 0, 0.5)
     direction = np.asarray(angle, float)
     if direction.ndim == 0:
@@ -82,6 +82,7 @@ def gabor_mask(
         raise TexsegError(f"size {size!r} does not fit a mask with {len(direction)} axes")
     for side in shape:
         check_range("size", side, 1, MAX_LENGTH + 1, whole=True)
+    check_range("the number of values in a mask", math.prod(shape), 1, (MAX_LENGTH + 1) ** 2)
     positions = [np.arange(side) - side // 2 for side in shape]
     return sample_gabor(positions, direction / length, sigma_x, sigma_y, frequency)
 

@@ -1,4 +1,4 @@
-"""The highest and lowest values in a growing box."""
+"""The highest and lowest values in a growing box or diamond."""
 
 import math
 from collections.abc import Iterator
@@ -11,16 +11,17 @@ from texseg.kernels.jit import kernel
 _CHUNK = 4096  # values that go through all of a round's passes together, and so stay in the cache
 
 
-def variations(surface: Array, growth: Shape, count: int) -> Iterator[Array]:
+def variations(surface: Array, growth: Shape, count: int, diamond: bool) -> Iterator[Array]:
     """Yield the highest less the lowest value within 1..``count`` times ``growth``, in one reused array.
 
-    Index 0 of every axis is the first pixel whose largest box fits. The loops run over the flattened
-    array, so the last ``2 * count * growth`` entries of every axis but the first are finite but
-    meaningless, and the caller crops them.
+    Index 0 of every axis is the first pixel whose largest neighbourhood fits. The loops run over the
+    flattened array, so the last ``2 * count * growth`` entries of every axis but the first are finite
+    but meaningless, and the caller crops them.
     """
     surface = np.require(surface, np.float32, ["C", "W"])
     strides = [math.prod(surface.shape[axis + 1 :]) for axis in range(surface.ndim)]
-    steps = np.repeat(strides, growth)  # each pass widens the box by one pixel on one axis
+    # Each pass takes in the values one step before and after, along one axis.
+    steps = np.multiply(strides, growth) if diamond else np.repeat(strides, growth)
     reach = int(steps.sum())
     inner_reach = reach - int(steps[0])
     chunk = max(_CHUNK, 8 * inner_reach)
@@ -30,16 +31,8 @@ def variations(surface: Array, growth: Shape, count: int) -> Iterator[Array]:
     wider_high, wider_low, variation = np.empty((3, surface.size + count * reach), np.float32)
     variation[surface.size - 2 * count * reach :] = 0
     for done in range(1, count + 1):
-        _grow(
-            high,
-            low,
-            steps,
-            chunk,
-            scratch,
-            wider_high,
-            wider_low,
-            variation[: surface.size - 2 * done * reach],
-        )
+        filled = variation[: surface.size - 2 * done * reach]
+        _grow(high, low, steps, reach, diamond, chunk, scratch, wider_high, wider_low, filled)
         high, low = wider_high, wider_low
         start = (count - done) * reach
         yield variation[start : start + math.prod(shape)].reshape(shape)
@@ -50,6 +43,8 @@ def _grow(
     high: Array,
     low: Array,
     steps: Array,
+    reach: int,
+    diamond: bool,
     chunk: int,
     scratch: Array,
     wider_high: Array,
@@ -57,16 +52,20 @@ def _grow(
     variation: Array,
 ) -> None:
     """The outputs may be the inputs: a chunk reads only from its own start onwards, before it writes."""
-    reach = 0
-    for step in steps:
-        reach += step
     for start in range(0, variation.size, chunk):
         size = min(chunk, variation.size - start)
-        upper, lower, length = high[start:], low[start:], size + 2 * reach
+        first, length = (start + reach, size) if diamond else (start, size + 2 * reach)
+        upper, lower = high[first:], low[first:]
         for turn in range(steps.size):
-            length -= 2 * steps[turn]
+            step = steps[turn]
             next_upper, next_lower = scratch[turn % 2], scratch[2 + turn % 2]
-            _widen(upper, lower, steps[turn], length, next_upper, next_lower)
+            if diamond:  # every arm starts from the input, where a box widens the last pass's result
+                _highest(upper, high[first - step :], high[first + step :], length, next_upper)
+                _lowest(lower, low[first - step :], low[first + step :], length, next_lower)
+            else:
+                length -= 2 * step
+                _highest(upper, upper[step:], upper[2 * step :], length, next_upper)
+                _lowest(lower, lower[step:], lower[2 * step :], length, next_lower)
             upper, lower = next_upper, next_lower
         kept_high, kept_low, out = wider_high[start:], wider_low[start:], variation[start:]
         for i in range(size):
@@ -74,12 +73,14 @@ def _grow(
 
 
 @kernel
-def _widen(high: Array, low: Array, step: int, length: int, wider_high: Array, wider_low: Array) -> None:
-    middle, far = high[step:], high[2 * step :]
+def _highest(a: Array, b: Array, c: Array, length: int, out: Array) -> None:
     for i in range(length):
-        value = high[i] if high[i] > middle[i] else middle[i]
-        wider_high[i] = value if value > far[i] else far[i]
-    middle, far = low[step:], low[2 * step :]
+        value = a[i] if a[i] > b[i] else b[i]
+        out[i] = value if value > c[i] else c[i]
+
+
+@kernel
+def _lowest(a: Array, b: Array, c: Array, length: int, out: Array) -> None:
     for i in range(length):
-        value = low[i] if low[i] < middle[i] else middle[i]
-        wider_low[i] = value if value < far[i] else far[i]
+        value = a[i] if a[i] < b[i] else b[i]
+        out[i] = value if value < c[i] else c[i]
