@@ -115,7 +115,7 @@ def test_every_method_can_choose_the_class_count(method, n_classes):
 @pytest.mark.parametrize("n_classes", [1, 2, 4])
 def test_the_class_count_of_a_mosaic_does_not_depend_on_its_size(n_classes):
     image, _ = datasets.mosaic((256, 256), n_classes, seed=n_classes)
-    for pixels in (image, np.pad(image, 256, "symmetric")):
+    for pixels in (image, np.tile(image, (3, 3))):
         assert texseg.fit([pixels], features="fractal", method="kmeans").n_classes == n_classes
 
 

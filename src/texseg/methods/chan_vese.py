@@ -126,17 +126,14 @@ def _from_contour(best: Classes, inside: Array, table: Array) -> Classes:
     A loose disc or a chequerboard says nothing of the classes, and would only strand the means at whatever
     local minimum lies nearest to the image's average.
     """
-
-    def agreement(labels: Array) -> float:
-        """1 if the contour holds class 1 alone, and 0 if it holds as much of it as chance gives."""
-        return float(labels[inside].mean() - labels.mean()) / max(1 - labels.mean(), 1e-9)
-
     if len(best.centres) < 2:
         return best
     grown = lloyd(table, class_means(table, inside, best.centres), tolerance=0.01, anchors=best.anchors)
-    if agreement(grown.labels) >= 0.5:
+    purity, chance = grown.labels[inside].mean(), grown.labels.mean()
+    if purity > (1 + chance) / 2:
         return replace(best, centres=grown.centres)
-    darker_inside = not best.anchors and agreement(1 - Vectors.of(table).nearest(best.centres)[0]) > 0.1
+    brighter = Vectors.of(table).nearest(best.centres)[0]
+    darker_inside = not best.anchors and np.corrcoef(brighter, inside)[0, 1] < -0.1
     return replace(best, centres=best.centres[::-1]) if darker_inside else best
 
 
