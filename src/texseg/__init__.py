@@ -1,1 +1,44 @@
 """Split an image or volume into regions of uniform texture, with no training data."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from texseg import datasets, features, filters, io, methods, metrics, report
+    from texseg.api import feature_maps, fit, segment
+    from texseg.errors import Cancelled, TexsegError, TexsegWarning
+    from texseg.image import Image, as_image
+    from texseg.io import read
+    from texseg.model import Model, load_model
+    from texseg.result import Result
+
+__all__ = [
+    "Cancelled", "Image", "Model", "Result", "TexsegError", "TexsegWarning", "as_image", "datasets",
+    "feature_maps", "features", "filters", "fit", "io", "load_model", "methods", "metrics", "read",
+    "report", "segment",
+]  # fmt: skip
+
+# Each name is imported when first used, which keeps ``texseg --help`` quick. The rest are modules.
+_HOMES = {
+    "api": ("feature_maps", "fit", "segment"),
+    "errors": ("Cancelled", "TexsegError", "TexsegWarning"),
+    "image": ("Image", "as_image"),
+    "io": ("read",),
+    "model": ("Model", "load_model"),
+    "result": ("Result",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'texseg' has no attribute {name!r}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"texseg.{home}"), name)
+    return importlib.import_module(f"texseg.{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,10 +1,10 @@
 """Arithmetic on boxes of pixels."""
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 
 from texseg.arrays import Array, Region, Shape
+from texseg.views import region_shape
 
 Key = tuple[tuple[int, int], ...]
 
@@ -13,12 +13,8 @@ def whole(shape: Shape) -> Region:
     return tuple(slice(0, n) for n in shape)
 
 
-def shape_of(region: Region) -> Shape:
-    return tuple(s.stop - s.start for s in region)
-
-
 def size_of(region: Region) -> int:
-    return math.prod(shape_of(region))
+    return math.prod(region_shape(region))
 
 
 def key_of(region: Region) -> Key:
@@ -68,14 +64,10 @@ def bounding_box(flags: Array | None, region: Region) -> Region | None:
     return tuple(box)
 
 
-def grid(region: Region, sides: Shape) -> list[Region]:
-    """Boxes of ``sides`` that cover the region, in C order. The last on each axis may be shorter."""
-    spans = (
-        [slice(start, min(start + side, s.stop)) for start in range(s.start, s.stop, side)]
-        for s, side in zip(region, sides, strict=True)
-    )
-    return list(itertools.product(*spans))
-
-
 def round_up(length: float, multiple: int) -> int:
     return math.ceil(length / multiple) * multiple
+
+
+def crop_to(box: Region, alignment: Shape) -> Region:
+    """The window for a box of valid pixels. Its start is coarse, so most alignments share one window."""
+    return aligned(box, common_alignment(alignment, (32, 32) if len(box) == 2 else (8, 8, 8)))

@@ -8,6 +8,7 @@ from texseg.arrays import Array
 
 _TAIL = 1e-3  # the share of values left outside 0..1 at each end
 _HEADROOM = 3.0  # ranges kept beyond 0..1: a small hot lesion stands out, and a hot pixel does no harm
+_GROSS = 50  # a factor between ranges that exposure or dose would hardly explain
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,32 @@ class Scaling:
         least, low, median, high, most = ordered[:, [0, skip, n // 2, n - 1 - skip, n - 1]].T.astype(float)
         flat = low == high  # a few specks on a plain ground are then all there is to see
         low, high = np.where(flat, least, low), np.where(flat, most, high)
-        if colour:
+        if colour and (low < high).any():
             low, high = np.full_like(low, low.min()), np.full_like(high, high.max())
         return cls(low, high, median)
 
     @property
+    def is_constant(self) -> bool:
+        return bool((self.low == self.high).all())
+
+    @property
     def span(self) -> Array:
         return np.where(self.high > self.low, self.high - self.low, 1.0)
+
+    def differs_grossly(self, other: "Scaling", same_integers: bool) -> bool:
+        """Whether most channels of ``other`` look as if they were in other units.
+
+        An image that lacks some classes has a narrower range, and one of the same integer type may be
+        all but black, so only a range that has shrunk towards 0 in another type counts as too small.
+        """
+        low, median, high = ((v - self.low) / self.span for v in (other.low, other.median, other.high))
+        beyond = (abs(median - 0.5) > _HEADROOM) | (high - low > _GROSS)
+        size, usual = (np.maximum(abs(s.low), abs(s.high)) for s in (other, self))
+        shrunk = (other.low < other.high) & (size * _GROSS < usual) & (not same_integers)
+        return bool((beyond | shrunk).mean() > 0.5)
+
+    def __str__(self) -> str:
+        return f"{self.low.min():.4g} to {self.high.max():.4g}"
 
     def apply(self, values: Array, out: Array) -> None:
         """Scale ``(channels, ...)`` values into the float32 array ``out``."""

@@ -9,15 +9,17 @@ import numpy as np
 
 from texseg.arrays import Array, Region, Shape
 from texseg.execution import regions
+from texseg.execution.memory import DEFAULT_MEMORY, working_memory
 from texseg.execution.scaling import Scaling
-from texseg.execution.source import Source
+from texseg.execution.source import Source, sources_of
 from texseg.execution.survey import stratified, survey
 from texseg.execution.window import Window
+from texseg.image import as_image
+from texseg.views import region_shape
 
 if TYPE_CHECKING:
     from texseg.features.base import Extractor
 
-DEFAULT_MEMORY = 1_500_000_000
 _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
 
 
@@ -35,18 +37,18 @@ class Study:
         first = sources[0].image
         self.sources = sources
         self.ndim = len(first.shape)
-        self.steps = steps_of(first.spacing, self.ndim)
+        self.steps = steps_of(sources[0].spacing, self.ndim)
         self.n_channels = first.n_channels
         self.colour = first.colour
         self.seed = seed
         self.scale = scale
-        self._memory = memory
+        self._memory = working_memory(memory)
         self._survey = survey(sources)
         self._windows: dict[tuple[int, regions.Key], Window] = {}
         self._halo: Shape = (0,) * self.ndim
         self._feature_bytes = 16 * self.n_channels
         self.scaling = Scaling.of(self._survey.values, self.colour)
-        self.extent = regions.shape_of(max(self._survey.bounds.values(), key=regions.size_of))
+        self.extent = region_shape(max(self._survey.bounds.values(), key=regions.size_of))
         self.hint_labels = tuple(self._survey.hinted)
 
     @classmethod
@@ -60,10 +62,7 @@ class Study:
         **reading: Any,
     ) -> "Study":
         """A study of arrays, to try a feature or method alone. ``reading`` is as for ``as_image``."""
-        from texseg.image import as_image
-
-        opened = [as_image(image, **reading) for image in images]
-        sources = [Source(image, p, mask, hints) for image in opened for p in np.ndindex(image.planes)]
+        sources = [s for image in images for s in sources_of(as_image(image, **reading), mask, hints)]
         return cls(sources, seed=seed, scale=scale)
 
     def budget_for(self, extractor: "Extractor") -> None:
@@ -77,7 +76,7 @@ class Study:
         ``alignment``. The same box always gives the same ``Window``.
         """
         alignment = alignment or (1,) * self.ndim
-        crops = {i: crop_to(box, alignment) for i, box in self._survey.bounds.items()}
+        crops = {i: regions.crop_to(box, alignment) for i, box in self._survey.bounds.items()}
         sizes = [regions.size_of(crop) for crop in crops.values()]
         pixel_bytes = self._feature_bytes + _FITTING_BYTES_PER_PIXEL
         padding = max(regions.size_of(regions.grow(c, self._halo)) for c in crops.values()) - max(sizes)
@@ -87,9 +86,10 @@ class Study:
             boxes = self._sample(min(pixels, self._memory // pixel_bytes), side, alignment)
         return [self._window(index, box) for index, box in boxes]
 
-    def take(self, index: int, region: Region) -> Window | None:
-        """Hand over the fitted window of this box, if there is one, with all that it has cached."""
-        return self._windows.pop((index, regions.key_of(region)), None)
+    def whole_windows(self) -> list[Window]:
+        """The windows that hold all of a source's valid pixels, which labelling may use again."""
+        bounds = self._survey.bounds
+        return [w for (i, _), w in self._windows.items() if regions.overlap(w.region, bounds[i]) == bounds[i]]
 
     def _window(self, index: int, region: Region) -> Window:
         window = Window(self.sources[index], region, self.scaling, self.steps)
@@ -131,9 +131,3 @@ class Study:
 def steps_of(spacing: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
     """Each axis's spacing over the finest, rounded so that a header's last digits change nothing."""
     return tuple(round(float(s / min(spacing)), 4) for s in spacing) if spacing else (1.0,) * ndim
-
-
-def crop_to(box: Region, alignment: Shape) -> Region:
-    """The window for a box of valid pixels. Its start is coarse, so most alignments share one window."""
-    coarse = (32, 32) if len(box) == 2 else (8, 8, 8)
-    return regions.aligned(box, regions.common_alignment(alignment, coarse))

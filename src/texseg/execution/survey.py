@@ -10,10 +10,11 @@ import numpy as np
 from texseg.arrays import Array, Region, Shape
 from texseg.errors import TexsegError
 from texseg.execution import regions
-from texseg.execution.source import Source
+from texseg.execution.source import Source, name_of
 from texseg.execution.threads import parallel_map
+from texseg.limits import MAX_CLASSES
+from texseg.views import blocks as grid
 
-MAX_LABEL = 255
 _BLOCK_SIDE = {2: 512, 3: 64}
 _MAX_BLOCKS = 256
 _VALUES_A_BLOCK = 16_384
@@ -50,7 +51,7 @@ def survey(sources: Sequence[Source], max_blocks: int = _MAX_BLOCKS) -> Survey:
     if found is None and len(chosen) < len(blocks):
         found = _probe(sources, blocks, set(range(len(blocks))))
     if found is None:
-        name = sources[0].image.path or "the image"
+        name = name_of(sources[0].image)
         raise TexsegError(f"{name} has no valid pixel: all are masked, nodata, transparent or not finite")
     return found
 
@@ -74,9 +75,9 @@ def stratified(spots: Array, count: int, rng: np.random.Generator) -> list[int]:
 
 def _blocks(source: Source) -> list[Region]:
     side = _BLOCK_SIDE[len(source.shape)]
-    chunks = source.image.chunks or (1,) * len(source.shape)
+    chunks = source.upright.chunks or (1,) * len(source.shape)
     sides = tuple(min(regions.round_up(side, chunk), 4 * side) for chunk in chunks)
-    return regions.grid(regions.whole(source.shape), sides)
+    return list(grid(source.shape, sides))
 
 
 def _masked_block(source: Source, index: int, region: Region) -> _Block | None:
@@ -127,14 +128,14 @@ def _probe_block(source: Source, block: _Block, density: float) -> Survey | None
 
 def _hinted_spots(source: Source, block: _Block, valid: Array | None) -> dict[int, Array]:
     hints = source.crop(source.hints, block.region)
-    check_hints(hints)
+    check_hints(hints, MAX_CLASSES)
     positions = np.nonzero(hints if valid is None else hints * valid)
     spots, labels = _spots(block, positions), hints[positions]
     groups = {int(label): spots[labels == label] for label in np.unique(labels)}
     return {label: group[_scattered(len(group), 1024)] for label, group in groups.items()}
 
 
-def check_hints(hints: Array, most: int = MAX_LABEL) -> None:
+def check_hints(hints: Array, most: int) -> None:
     for value in (hints.min(), hints.max()):
         if not 0 <= value <= most:
             raise TexsegError(f"hints hold the label {value}; use 0 for no hint and 1 to {most} for classes")

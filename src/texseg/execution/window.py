@@ -11,6 +11,7 @@ from texseg.arrays import Array, Region, Shape
 from texseg.execution import regions
 from texseg.execution.scaling import Scaling
 from texseg.execution.source import Source
+from texseg.views import region_shape
 
 if TYPE_CHECKING:
     from texseg.features.base import Extractor, FeatureBlock
@@ -24,7 +25,7 @@ class Window:
     def __init__(self, source: Source, region: Region, scaling: Scaling, steps: tuple[float, ...]) -> None:
         self.source = source
         self.region = region
-        self.shape = regions.shape_of(region)
+        self.shape = region_shape(region)
         self.steps = steps
         self._scaling = scaling
         self._cache: dict[Hashable, Any] = {}
@@ -59,17 +60,24 @@ class Window:
         key = ("features", id(extractor))
         return self.cached(key, lambda: (extractor, extractor.compute(self.pixels(extractor.halo))))[1]
 
+    def contents(self, halo: Shape) -> list[Array | None]:
+        """All that this window's labels depend on."""
+        self._cache["pixels", halo] = pixels = self.pixels(halo)  # the features will ask for them next
+        return [pixels, self.valid, self.hints]
+
     def pixels(self, halo: Shape) -> Array:
         """A new float32 array ``(channels, *shape + 2 * halo)``, scaled to about 0..1.
 
         The image is mirrored at its border and into masked pixels, since any constant makes a false class.
         """
+        if ("pixels", halo) in self._cache:
+            return self._cache.pop(("pixels", halo))
         image = regions.whole(self.source.shape)
         padded = regions.grow(self.region, halo)
         real = regions.overlap(padded, image)
         inner = regions.within(real, padded)
         values, valid = self.source.read(real)
-        pixels = np.empty((len(values), *regions.shape_of(padded)), np.float32)
+        pixels = np.empty((len(values), *region_shape(padded)), np.float32)
         if valid is None:
             self._cache["valid"] = None
             self._scaling.apply(values, pixels[:, *inner])
@@ -81,9 +89,7 @@ class Window:
     def _filled(self, region: Region, halo: Shape, values: Array, valid: Array) -> Array:
         from texseg.kernels.fill import mirror_fill
 
-        reach = max(h * step for h, step in zip(halo, self.steps, strict=True)) + 2
-        # A masked pixel's mirror image lies up to twice the reach away, so every tile must see that far.
-        margin = [math.ceil(2 * reach / step) for step in self.steps]
+        reach, margin = fill_reach(halo, self.steps)
         context = regions.overlap(regions.grow(region, margin), regions.whole(self.source.shape))
         if context != region:
             values, wider = self.source.read(context)
@@ -94,6 +100,12 @@ class Window:
         far = (self._scaling.median - self._scaling.low) / self._scaling.span
         mirror_fill(scaled, valid, self.steps, reach, far)
         return scaled[:, *regions.within(region, context)]
+
+
+def fill_reach(halo: Shape, steps: tuple[float, ...]) -> tuple[float, Shape]:
+    """How far masked pixels are filled, and the margin within which their mirror images lie."""
+    reach = max(h * step for h, step in zip(halo, steps, strict=True)) + 2
+    return reach, tuple(math.ceil(2 * reach / step) for step in steps)
 
 
 def _mirror_border(pixels: Array, inner: Region) -> None:

@@ -1,12 +1,33 @@
 """The one way that kernels are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 
 # Every fast-math flag except the two that assume away NaN and infinity.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once. Numba sends the event only for what it does not find in its cache."""
+
+    given = False
+
+    def on_start(self, happening: event.Event) -> None:
+        if not self.given and happening.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.given = True
+            logging.getLogger("texseg").warning(
+                "Compiling texseg's kernels on first use; this takes a while."
+            )
+
+    def on_end(self, happening: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: Callable[..., Any]) -> Any:

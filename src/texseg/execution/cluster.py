@@ -1,0 +1,72 @@
+"""Work on a dask.distributed cluster, which does all the scheduling and reruns what a lost worker held."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from texseg.arrays import Array
+from texseg.errors import TexsegError
+from texseg.execution import lazy
+from texseg.execution.job import Job, Tile
+from texseg.execution.threads import Item, Outcome, checkpoint
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.2
+
+
+def current_client() -> Any:
+    """The client that Dask arrays compute on by default, if there is one."""
+    if "distributed" in sys.modules:
+        with suppress(ValueError):
+            return sys.modules["distributed"].default_client()
+    return None
+
+
+def compute_tiles(job: Job, scheduler: Any, gather: Callable[[Tile, dict[str, Array]], None]) -> None:
+    """Call ``gather`` with each tile's arrays as it finishes."""
+    with _connected(scheduler) as client:
+        from distributed import wait
+
+        pending = dict(zip(client.compute(lazy.tasks(job)), job.tiles, strict=True))
+        try:
+            while pending:
+                checkpoint()
+                with suppress(TimeoutError):
+                    wait(list(pending), _POLL_SECONDS, "FIRST_COMPLETED")
+                for future in [future for future in pending if future.done()]:
+                    gather(pending.pop(future), future.result())
+        finally:
+            client.cancel(list(pending))
+
+
+def map_on_cluster(
+    function: Callable[[Item], Outcome], items: Iterable[Item], scheduler: Any
+) -> Iterator[Outcome]:
+    """Yield ``function(item)`` for each item in order, each worked out by one of the cluster's workers."""
+    with _connected(scheduler) as client:
+        for future in client.map(function, list(items), pure=False):
+            yield future.result()
+
+
+@contextmanager
+def _connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address, a cluster or a client. The caller's own is left open."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise TexsegError("a scheduler needs the dask extra: pip install 'texseg[dask]'") from error
+    own = not isinstance(scheduler, Client)
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False) if own else scheduler
+    except (OSError, ValueError, TypeError) as error:
+        raise TexsegError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    try:
+        yield client
+    except KilledWorker as error:
+        raise TexsegError(
+            "workers keep dying on one task: give them more memory, or set a lower budget"
+        ) from error
+    finally:
+        if own:
+            client.close()

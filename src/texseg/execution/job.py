@@ -1,0 +1,155 @@
+"""What is worked out for one tile. Threads, Dask and a cluster all call this."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.execution import regions, resampling
+from texseg.execution.journal import Journal
+from texseg.execution.recent import RecentWindows
+from texseg.execution.scaling import Scaling
+from texseg.execution.source import Source
+from texseg.execution.survey import check_hints
+from texseg.execution.tiling import Needs, Tiling, plan
+from texseg.execution.window import Window
+from texseg.features.base import Extractor
+from texseg.image import Image
+from texseg.methods.base import Labeller
+from texseg.views import region_shape
+
+Product = Literal["labels", "confidence", "layers", "features"]
+Tile = tuple[int, Region]  # a source's index, and a region of the model's grid
+
+DTYPES: dict[str, Any] = {"labels": np.uint8, "confidence": np.float32, "features": np.float32}
+_READING_BYTES = 16  # for each channel: the file's values, and those scaled, filled and padded
+_FILLING_BYTES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One product of a model, for all planes of one image."""
+
+    product: Product
+    sources: Sequence[Source]
+    scaling: Scaling
+    steps: tuple[float, ...]
+    extractor: Extractor
+    labeller: Labeller | None
+    memory: int
+    recent: RecentWindows
+    journal: Journal | None = None
+
+    @property
+    def image(self) -> Image:
+        return self.sources[0].image
+
+    @cached_property
+    def tiling(self) -> Tiling:
+        source, extractor, labeller = self.sources[0], self.extractor, self.labeller
+        copies = 1 + 2 * math.prod(max(1, 1 / zoom) for zoom in source.zoom) if source.zoom else 1
+        reading = int(_READING_BYTES * self.image.n_channels * copies)
+        feature_bytes = extractor.bytes_per_pixel + reading + _FILLING_BYTES
+        if labeller is None:
+            alignment, halo, label_bytes = (
+                extractor.alignment,
+                (0,) * len(self.steps),
+                8 * len(extractor.names),
+            )
+        else:
+            alignment = regions.common_alignment(extractor.alignment, labeller.alignment)
+            halo = tuple(map(regions.round_up, labeller.halo, alignment))
+            label_bytes = labeller.bytes_per_pixel
+        return plan(
+            source.shape, Needs(halo, extractor.halo, alignment, label_bytes, feature_bytes), self.memory
+        )
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        return [(index, region) for index in range(len(self.sources)) for region in self.tiling.tiles]
+
+    @property
+    def leading(self) -> Shape:
+        """The product's axes before the image's."""
+        return (len(self.extractor.names),) if self.product == "features" else ()
+
+    def place(self, tile: Tile) -> Region:
+        """Where a tile lies in the upright image's labels."""
+        source = self.sources[tile[0]]
+        return (*(slice(at, at + 1) for at in source.plane), *source.own_region(tile[1]))
+
+    def compute(self, tile: Tile) -> dict[str, Array]:
+        """The arrays that fill ``place(tile)``, by name. Masked pixels are 0, or NaN in features."""
+        index, core = tile
+        source, shape = self.sources[index], region_shape(self.place(tile))
+        blank = np.nan if self.product == "features" else 0
+        window = self._window(index, core) if all(shape) else None
+        if window is None:
+            names = [name for name in DTYPES if name == self.product]
+            return {name: np.full((*self.leading, *shape), blank, DTYPES[name]) for name in names}
+        own = source.own_region(core)
+        arrays = {name: _cut(a, window, own) for name, a in self._arrays(window).items()}
+        valid = source.read_own(own)[1] if source.zoom else _cut_valid(window, core)
+        if source.hints is not None and self.labeller and self.product != "layers":
+            hints = source.crop_own(source.hints, own)
+            check_hints(hints, self.labeller.n_classes)
+            stated = hints if self.product == "labels" else 1
+            arrays[self.product] = np.where(hints, stated, arrays[self.product]).astype(DTYPES[self.product])
+        if valid is not None:
+            arrays = {name: np.where(valid, array, array.dtype.type(blank)) for name, array in arrays.items()}
+        return {name: a.reshape(*a.shape[: -len(core)], *shape) for name, a in arrays.items()}
+
+    def _window(self, index: int, core: Region) -> Window | None:
+        """The tile and its halo, cropped to their valid pixels."""
+        source, region = self.sources[index], self.tiling.window(core)
+        valid = source.read(region)[1]
+        box = regions.bounding_box(valid, region)
+        if box is None or (valid is not None and not valid[regions.within(core, region)].any()):
+            return None
+        region = regions.overlap(regions.crop_to(box, self.tiling.needs.alignment), region)
+        window = self.recent.take(source, region) or Window(source, region, self.scaling, self.steps)
+        if len(self.tiles) == 1:
+            self.recent.keep([window])
+        return window
+
+    def _arrays(self, window: Window) -> dict[str, Array]:
+        extractor, labeller = self.extractor, self.labeller
+        if labeller is None:
+            block = window.features(extractor)
+            return {"features": np.stack([block.entry(index) for index in range(len(block.entries))])}
+        if self.product != "labels":
+            found = labeller.label(window, extractor, details=True)
+            assert found.confidence is not None
+            return found.layers if self.product == "layers" else {"confidence": found.confidence}
+
+        def label() -> Array:
+            return labeller.label(window, extractor, details=False).labels
+
+        if self.journal is None:
+            return {"labels": label()}
+        return {"labels": self.journal.recall(window.contents(extractor.halo), window.shape, label)}
+
+
+def _cut(array: Array, window: Window, own: Region) -> Array:
+    """A region of the image's own grid from an array over the window. What lies outside that is masked."""
+    source = window.source
+    if source.zoom is None and regions.overlap(own, window.region) == own:
+        return array[(..., *regions.within(own, window.region))]
+    positions = resampling.nearest(own, source.zoom or (1.0,) * len(own), source.shape)
+    inside = [at.clip(span.start, span.stop - 1) for at, span in zip(positions, window.region, strict=True)]
+    return resampling.pick(array, window.region, inside)
+
+
+def _cut_valid(window: Window, core: Region) -> Array | None:
+    shared = regions.overlap(core, window.region)
+    if window.valid is None and shared == core:
+        return None
+    valid = np.zeros(region_shape(core), bool)
+    valid[regions.within(shared, core)] = (
+        True if window.valid is None else window.valid[regions.within(shared, window.region)]
+    )
+    return valid

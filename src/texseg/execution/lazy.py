@@ -1,0 +1,115 @@
+"""A job as a Dask graph, with one task a tile."""
+
+import math
+import sys
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.execution import regions
+from texseg.execution.job import DTYPES, Job, Tile
+from texseg.execution.source import Source
+from texseg.execution.threads import running
+from texseg.execution.window import fill_reach
+from texseg.views import LazyArray, region_shape
+
+_RESAMPLING_MARGIN = 4  # pixels of the coarser grid that the filter reaches, with some for rounding
+
+
+def is_dask(array: Any) -> bool:
+    return "dask.array" in sys.modules and isinstance(array, sys.modules["dask.array"].Array)
+
+
+def lazy_array(job: Job) -> Any:
+    """The job's product as a Dask array, with a chunk for each tile."""
+    import dask.array as da
+
+    chunks = np.empty(len(job.tiles), object)
+    for index, (tile, task) in enumerate(zip(job.tiles, tasks(job), strict=True)):
+        shape = (*job.leading, *region_shape(job.place(tile)))
+        chunks[index] = da.from_delayed(task[job.product], shape, DTYPES[job.product])
+    return da.block(chunks.reshape(*job.image.planes, *job.tiling.counts).tolist())
+
+
+def backed_by(store: Any, job: Job) -> Any:
+    import dask.array as da
+
+    chunks = getattr(store, "chunks", None) or "auto"
+    return da.from_array(store, chunks, name=False, meta=np.empty((0,) * len(store.shape), store.dtype))
+
+
+def tasks(job: Job) -> list[Any]:
+    """A delayed ``job.compute`` for each tile.
+
+    A Dask image, mask or hints stays in the graph, and each task gets the part round its tile. Any other
+    travels once inside the job, where a file is only its name, so workers read their own regions.
+    """
+    from dask import delayed
+
+    source = job.sources[0]
+    arrays = {"source": source.image.source, "mask": source.mask, "hints": source.hints}
+    graphs = {name: array for name, array in arrays.items() if is_dask(array) and not job.image.directions}
+    bare = _with_arrays(source, {name: _Excerpt(a.shape, a.dtype) for name, a in graphs.items()})
+    shared = delayed(_Sealed(replace(job, sources=[replace(bare, plane=s.plane) for s in job.sources])))
+    found = []
+    for tile in job.tiles:
+        context = dict(zip(job.image.axes, _context(job, tile), strict=True))
+        boxes, parts = {}, {}
+        for name, array in graphs.items():
+            axes = job.image.source_axes if name == "source" else job.image.axes[-array.ndim :]
+            boxes[name] = tuple(context.get(a, slice(0, n)) for a, n in zip(axes, array.shape, strict=True))
+            parts[name] = array[boxes[name]]
+        found.append(delayed(texseg_tile)(shared, _Sealed((tile, boxes)), parts))
+    return found
+
+
+def texseg_tile(shared: "_Sealed", where: "_Sealed", parts: dict[str, Array]) -> dict[str, Array]:
+    job, (tile, boxes) = shared.value, where.value
+    if parts:
+        source = job.sources[tile[0]]
+        arrays = {"source": source.image.source, "mask": source.mask, "hints": source.hints}
+        filled = {name: replace(arrays[name], box=boxes[name], values=part) for name, part in parts.items()}
+        job = replace(
+            job, sources=[*job.sources[: tile[0]], _with_arrays(source, filled), *job.sources[tile[0] + 1 :]]
+        )
+    with running(workers=1):  # Dask has the other cores
+        return job.compute(tile)
+
+
+class _Sealed:
+    """Stops Dask from taking a value apart in search of graphs."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+@dataclass(eq=False)
+class _Excerpt(LazyArray):
+    """Stands in for a whole array, of which it holds one box."""
+
+    shape: Shape
+    dtype: np.dtype[Any]
+    box: Region = ()
+    values: Any = None
+
+    def read(self, region: Region) -> Array:
+        assert regions.overlap(region, self.box) == region
+        return self.values[regions.within(region, self.box)]
+
+
+def _with_arrays(source: Source, arrays: dict[str, Any]) -> Source:
+    image = replace(source.image, source=arrays.get("source", source.image.source))
+    return replace(source, image=image, **{name: a for name, a in arrays.items() if name != "source"})
+
+
+def _context(job: Job, tile: Tile) -> Region:
+    """All of the image that a tile may read."""
+    source, halo = job.sources[tile[0]], job.extractor.halo
+    region = regions.grow(regions.grow(job.tiling.window(tile[1]), halo), fill_reach(halo, job.steps)[1])
+    if source.zoom:
+        margin = [math.ceil(_RESAMPLING_MARGIN / min(zoom, 1)) for zoom in source.zoom]
+        region = regions.grow(source.own_region(region), margin)
+    planes = job.place(tile)[: len(source.plane)]
+    return (*planes, *regions.overlap(region, regions.whole(source.upright.shape)))

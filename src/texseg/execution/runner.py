@@ -1,0 +1,92 @@
+"""Running a job's tiles, and gathering them."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.errors import TexsegError, check_range
+from texseg.execution import cluster, lazy
+from texseg.execution.job import DTYPES, Job, Tile
+from texseg.execution.memory import new_store, parse_memory
+from texseg.execution.threads import Progress, parallel_map, report, running
+
+_STAGES = {"labels": "labelling", "confidence": "confidence", "layers": "layers", "features": "features"}
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where work runs. Of these, only ``memory`` has any bearing on the labels."""
+
+    workers: int | None
+    memory: int
+    scheduler: Any = None  # a dask.distributed address or client
+
+    @classmethod
+    def of(cls, workers: int | None, memory: float | str | None, scheduler: Any = None) -> "Runner":
+        if workers is not None:
+            check_range("workers", workers, 1, 100_000, whole=True)
+        return cls(workers, parse_memory(memory), scheduler)
+
+    def running(self, progress: Progress | None = None) -> Any:
+        return running(self.workers, progress)
+
+    def array(self, job: Job, out: Any = None, folder: Path | None = None) -> Any:
+        """The job's product: lazy for a Dask image, and otherwise in ``out`` or a new store."""
+        if lazy.is_dask(job.image.source) and out is None and folder is None and self.scheduler is None:
+            return lazy.lazy_array(job)
+        if out is None:
+            with _writing(folder):
+                out = self._store(job, job.leading, DTYPES[job.product], folder)
+        self.fill(job, {job.product: out}, folder)
+        return lazy.backed_by(out, job) if lazy.is_dask(job.image.source) else out
+
+    def fill(self, job: Job, stores: dict[str, Any], folder: Path | None = None) -> dict[str, Any]:
+        """Write each tile's arrays into the stores of their names, making those that are missing."""
+        stage, total = _STAGES[job.product], len(job.tiles)
+        lock = threading.Lock()  # tiles may share a chunk of the store
+        done = 0
+
+        def gather(tile: Tile, arrays: dict[str, Array]) -> None:
+            nonlocal done
+            place = job.place(tile)
+            with lock:
+                for name, array in arrays.items():
+                    if name not in stores:
+                        stores[name] = self._store(job, array.shape[: -len(place)], array.dtype, folder)
+                    if array.size:
+                        job.image.upright_view(stores[name])[(..., *place)] = array
+                done += 1
+            report(stage, done, total)
+
+        with self.running(), _writing(folder):
+            report(stage, 0, total)
+            scheduler = self.scheduler or (lazy.is_dask(job.image.source) and cluster.current_client())
+            if scheduler:
+                cluster.compute_tiles(job, scheduler, gather)
+            else:
+                at_once = job.tiling.at_once(self.memory)
+                parallel_map(lambda tile: gather(tile, job.compute(tile)), job.tiles, at_once)
+            report(stage, total, total)
+        return stores
+
+    def _store(self, job: Job, leading: tuple[int, ...], dtype: Any, folder: Path | None) -> Any:
+        # Whoever holds an image in memory, or asks for labels with no place for them, expects an array.
+        in_memory = type(job.image.source) is np.ndarray or job.product == "labels"
+        memory = math.inf if in_memory and folder is None else self.memory
+        return new_store((*leading, *job.image.label_shape), dtype, memory, folder)
+
+
+@contextmanager
+def _writing(folder: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" in {folder}" if folder else ""
+        raise TexsegError(f"cannot write the finished tiles{where}: {error.strerror or error}") from error

@@ -1,0 +1,108 @@
+"""From a study to a model."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from texseg import units
+from texseg.errors import TexsegError, TexsegWarning
+from texseg.execution.recent import RecentWindows
+from texseg.execution.source import Source, name_of, sources_of
+from texseg.execution.study import Study
+from texseg.execution.threads import report
+from texseg.features.base import Extractor
+from texseg.guards import check_range_of, matched, range_of
+from texseg.image import Image
+from texseg.methods.base import Labeller
+from texseg.methods.uniform import UniformLabeller
+from texseg.model import Model
+from texseg.recipe import Recipe
+
+_STAGE = "fitting"
+
+
+def fit_model(recipe: Recipe, sources: Sequence[Source], memory: int, recent: RecentWindows) -> Model:
+    """Fit the features and then the method, and leave in ``recent`` the windows that labelling can use."""
+    recent.keep([])
+    report(_STAGE, 0, 3)
+    study = Study(sources, seed=recipe.seed, scale=recipe.scale, memory=memory)
+    report(_STAGE, 1, 3)
+    extractor = recipe.features.fit(study)
+    study.budget_for(extractor)
+    report(_STAGE, 2, 3)
+    labeller = _fit_labeller(recipe, study, extractor)
+    report(_STAGE, 3, 3)
+    recent.keep(study.whole_windows())
+    first = sources[0]
+    image = first.image
+    return Model(
+        recipe,
+        extractor,
+        labeller,
+        study.scaling,
+        study.ndim,
+        image.channel_names,
+        image.dtype.name,
+        first.spacing,
+        image.unit,
+    )
+
+
+def _fit_labeller(recipe: Recipe, study: Study, extractor: Extractor) -> Labeller:
+    hinted = max(study.hint_labels, default=1)
+    if recipe.n_classes is not None and hinted > recipe.n_classes:
+        raise TexsegError(f"the hints name class {hinted}, but n_classes is {recipe.n_classes}")
+    if not study.scaling.is_constant:
+        return recipe.method.fit(study, extractor, recipe.n_classes)
+    constant = f"{name_of(study.sources[0].image)} is constant"
+    if hinted > 1:
+        raise TexsegError(f"the hints name class {hinted}, but {constant}")
+    warnings.warn(f"{constant}, so there is one class", TexsegWarning, stacklevel=4)
+    return UniformLabeller((0,) * study.ndim, (1,) * study.ndim, {})
+
+
+def study_sources(images: list[Image], mask: Any, hints: Any, check_units: bool) -> list[Source]:
+    """The planes of all the images, on one grid."""
+    groups = _on_one_grid(
+        images, _for_each("mask", mask, len(images)), _for_each("hints", hints, len(images))
+    )
+    if check_units and len(groups) > 1:
+        _check_same_units(groups)
+    return [source for group in groups for source in group]
+
+
+def _for_each(name: str, given: Any, count: int) -> Sequence[Any]:
+    if not isinstance(given, list | tuple):
+        return [given] * count
+    if len(given) != count:
+        raise TexsegError(f"{name} is a list of {len(given)}, but the images are {count}")
+    return given
+
+
+def _on_one_grid(images: list[Image], masks: Sequence[Any], hints: Sequence[Any]) -> list[list[Source]]:
+    """Each image's sources. The image with the median voxel comes first, and lends the others its grid."""
+    first = images[0]
+    images = [
+        matched(image, first.ndim, first.channel_names, str(first.path or "the first")) for image in images
+    ]
+    sized = sorted(
+        (math.prod(image.spacing) * units.ratio(image.unit, "mm") ** image.ndim, index)
+        for index, image in enumerate(images)
+        if image.spacing
+    )
+    lead = next((index for size, index in sized if size == sized[(len(sized) - 1) // 2][0]), 0)
+    grid = images[lead].upright().spacing, images[lead].unit
+    order = sorted(range(len(images)), key=lambda index: index != lead)
+    return [sources_of(images[i], masks[i], hints[i], *grid) for i in order]
+
+
+def _check_same_units(groups: list[list[Source]]) -> None:
+    """Hold each image against the one whose range is the median."""
+    ranges = [range_of(group) for group in groups]
+    middle = sorted(range(len(groups)), key=lambda index: ranges[index].span.sum())[len(groups) // 2]
+    usual = groups[middle][0].image
+    for group, found in zip(groups, ranges, strict=True):
+        check_range_of(
+            group[0].image, found, ranges[middle], usual.dtype.name, f"{usual.path or 'another'} has"
+        )

@@ -1,0 +1,129 @@
+"""A fitted set of classes, and labelling images with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from texseg import __version__, codec, model_file
+from texseg.arrays import Array
+from texseg.errors import TexsegError
+from texseg.execution.job import Job, Product
+from texseg.execution.recent import RecentWindows
+from texseg.execution.runner import Runner
+from texseg.execution.scaling import Scaling
+from texseg.execution.source import Source, sources_of
+from texseg.execution.study import steps_of
+from texseg.execution.threads import Progress
+from texseg.features.base import Extractor
+from texseg.guards import check_out, check_range_of, held, matched, range_of
+from texseg.image import ChannelAxis, as_image
+from texseg.io.atomic import PathLike
+from texseg.methods.base import Hierarchy, Labeller
+from texseg.recipe import Recipe, classes_of
+from texseg.result import Result
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """All that was fitted. It gives one texture the same number in every image."""
+
+    recipe: Recipe
+    extractor: Extractor
+    labeller: Labeller
+    scaling: Scaling
+    ndim: int
+    channel_names: tuple[str, ...]
+    dtype: str
+    spacing: tuple[float, ...] | None
+    unit: str | None
+
+    @property
+    def n_classes(self) -> int:
+        return self.labeller.n_classes
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What the fit found, such as convergence and the score of each class count tried."""
+        return self.labeller.summary
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The version, settings and seed, as JSON values."""
+        return {"version": __version__, **self.recipe.record, "classes_found": self.n_classes}
+
+    @property
+    def class_counts(self) -> tuple[int, ...]:
+        """The numbers of classes that ``with_classes`` can give."""
+        return self.labeller.class_counts if isinstance(self.labeller, Hierarchy) else (self.n_classes,)
+
+    def with_classes(self, n_classes: int) -> "Model":
+        """The model at another level of its merge hierarchy."""
+        if classes_of(n_classes) not in self.class_counts:
+            held = ", ".join(map(str, self.class_counts))
+            raise TexsegError(f"the model holds {held} classes, so {n_classes} needs a new fit")
+        if not isinstance(self.labeller, Hierarchy):
+            return self
+        recipe = replace(self.recipe, n_classes=int(n_classes))
+        return replace(self, recipe=recipe, labeller=self.labeller.with_classes(int(n_classes)))
+
+    def apply(
+        self,
+        image: Any,
+        *,
+        channel_axis: ChannelAxis = "auto",
+        spacing: float | Sequence[float] | None = None,
+        mask: Any = None,
+        hints: Any = None,
+        check_units: bool = True,
+        workers: int | None = None,
+        memory: float | str | None = None,
+        out: Any = None,
+        overwrite: bool = False,
+        scheduler: Any = None,
+        progress: Progress | None = None,
+        **reading: Any,
+    ) -> Result:
+        """Label an image with these classes. The arguments are those of ``texseg.segment``.
+
+        Voxels of another size are resampled for the model, and the labels lie on the image's own grid.
+        Values in a grossly different range are refused, unless ``check_units`` is false.
+        """
+        runner = Runner.of(workers, memory, scheduler)
+        image = as_image(image, channel_axis=channel_axis, spacing=spacing, **reading)
+        image = matched(image, self.ndim, self.channel_names, "the model")
+        check_out(out, image, (mask, hints), overwrite)
+        with runner.running(progress):
+            sources = sources_of(*held(image, mask, hints), self.spacing, self.unit)
+            if check_units:
+                check_range_of(image, range_of(sources), self.scaling, self.dtype, "the model was fitted on")
+            return Result.of(self, sources, runner, RecentWindows(), out, overwrite)
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the model as one file, by custom named ``*.texseg``."""
+        model_file.write(self, path, overwrite)
+
+    def job(self, product: Product, sources: Sequence[Source], memory: int, recent: RecentWindows) -> Job:
+        steps = steps_of(self.spacing, self.ndim)
+        return Job(product, sources, self.scaling, steps, self.extractor, self.labeller, memory, recent)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two models only if they label alike."""
+        arrays: list[Array] = []
+        return codec.digest([__version__, codec.encode(self, arrays)], arrays)
+
+    def __repr__(self) -> str:
+        features, method = (self.recipe.record[part]["name"] for part in ("features", "method"))
+        return (
+            f"Model(n_classes={self.n_classes}, features={features!r}, method={method!r}, "
+            f"ndim={self.ndim}, channels={len(self.channel_names)})"
+        )
+
+
+def load_model(path: PathLike) -> Model:
+    """Open a model that ``Model.save`` or ``texseg fit`` wrote."""
+    model = model_file.read(path)
+    if not isinstance(model, Model):
+        raise TexsegError(f"{path}: not a texseg model")
+    return model
