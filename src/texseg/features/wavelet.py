@@ -8,7 +8,7 @@ import itertools
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,7 +41,7 @@ class Wavelet:
     )
 
     def __post_init__(self) -> None:
-        analysis_filters(self.wavelet)
+        analysis_filters(str(self.wavelet))
         check_range("levels", self.levels, 1, 16, whole=True)
         check_range("weight", self.weight, 0.05, 6)
 
@@ -168,15 +168,22 @@ class WaveletExtractor:
 
         Each level filters the last one's approximation, with taps twice as far apart (à trous).
         """
+        places = {band.name: (band, values) for band, values in zip(self.bands, out, strict=True)}
+
+        def finish(branches: dict[str, Array], level: int, letters: str) -> Array | None:
+            """Filter the last axis. Details are stored at once, while they are in the cache."""
+            values = self._branch(branches, level, letters)
+            if place := places.get(f"{letters}{level}"):
+                self._store(values, *place)
+            return None if "H" in letters else values
+
         for level in range(1 - max(*self.octaves, 0), self.levels + 1):
-            branches = {"": approximation}
-            for octave in self.octaves:
+            branches: dict[str, Any] = {"": approximation}
+            for axis, octave in enumerate(self.octaves, 1):
                 choices = "LH" if level > 0 and self._dilation(level, octave) else "L"
                 wanted = [letters + letter for letters in branches for letter in choices]
-                filtered = parallel_map(partial(self._branch, branches, level), wanted)
-                branches = dict(zip(wanted, filtered, strict=True))
-            finished = [pair for pair in zip(self.bands, out, strict=True) if pair[0].level == level]
-            parallel_map(partial(self._store, branches), finished)
+                step = partial(finish if axis == len(self.octaves) else self._branch, branches, level)
+                branches = dict(zip(wanted, parallel_map(step, wanted), strict=True))
             approximation = branches["L" * len(self.octaves)]
 
     def _branch(self, branches: dict[str, Array], level: int, letters: str) -> Array:
@@ -189,13 +196,11 @@ class WaveletExtractor:
             return source
         return correlate_axis(source, self._taps(level, letters[-1]), axis, dilation=dilation)
 
-    def _store(self, branches: dict[str, Array], job: tuple[Band, Array]) -> None:
-        band, out = job
+    def _store(self, values: Array, band: Band, out: Array) -> None:
         start = np.subtract(self.reach, band.before)
-        values = branches[band.letters][tuple(map(slice, start, start + out.shape))]
-        out[...] = (
-            values if band.level < self.levels or self.weight == 1 else _signed_power(values, self.weight)
-        )
+        values = values[tuple(map(slice, start, start + out.shape))]
+        weighted = band.level == self.levels and self.weight != 1
+        out[...] = _signed_power(values, self.weight) if weighted else values
 
     def _taps(self, level: int, letter: str) -> Array:
         """To correlate with. The levels before the first keep the image's range."""
