@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image as Pillow
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 OPACITY = 0.45
 NO_DATA_GREY = 24
+RAMP = ((40, 12, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37))
 CONTRAST_SAMPLE = 50_000
 CANDIDATE_SLICES = 48
 
@@ -28,28 +29,28 @@ class Contrast:
 
     low: Array  # one for each shown band, or one for all
     high: Array
-    gamma: float = 1.0
+    gamma: Array
 
     @classmethod
     def fit(cls, image: "Image", sections: Sequence[Array]) -> "Contrast":
         """Choose the range from some sections' ``values``. Ordinary colour pictures stay as they are."""
         if image.colour and image.dtype == np.uint8:
-            return cls(np.array([0.0]), np.array([255.0]))
+            return cls(np.zeros(1), np.full(1, 255), np.ones(1))
         rng = np.random.default_rng(0)
         flat = [values.reshape(len(values), -1) for values in sections]
         sample = np.hstack([f[:, rng.integers(f.shape[1], size=CONTRAST_SAMPLE // len(flat))] for f in flat])
         sample = sample[:, np.isfinite(sample).all(0)]
         if not sample.size:
-            return cls(np.array([0.0]), np.array([1.0]))
+            return cls(np.zeros(1), np.ones(1), np.ones(1))
         low, high, median = np.transpose([_spread(band) for band in ([sample] if image.colour else sample)])
-        # PET, fluorescence and radar power are mostly dark, with a few very bright pixels.
-        middle = np.clip(np.mean((median - low) / (high - low)), 0.01, 0.3)
-        return cls(low, high, max(0.5, float(np.log(0.3) / np.log(middle))))
+        # One grey for every band's median removes colour casts, and lifts images that are mostly dark.
+        middle = np.clip((median - low) / (high - low), 0.01, 0.99)
+        return cls(low, high, np.clip(np.log(max(middle.mean(), 0.3)) / np.log(middle), 0.5, 2))
 
     def picture(self, values: Array) -> Array:
-        low, span = (v[:, None, None].astype(np.float32) for v in (self.low, self.high - self.low))
-        unit = np.clip((values - low) / span, 0, 1)
-        levels = np.nan_to_num(unit**self.gamma * 255 + 0.5, nan=NO_DATA_GREY).astype(np.uint8)
+        low, high, gamma = np.array([self.low, self.high, self.gamma], np.float32)[..., None, None]
+        unit = np.clip((values - low) / np.maximum(high - low, np.finfo(np.float32).tiny), 0, 1)
+        levels = np.nan_to_num(unit**gamma * 255 + 0.5, nan=NO_DATA_GREY).astype(np.uint8)
         return np.dstack(list(levels) * (3 // len(levels)))
 
 
@@ -99,6 +100,20 @@ def paletted(labels: Array) -> Pillow.Image:
     return flat
 
 
+def heat(unit: Array) -> Array:
+    """Values from 0 to 1 on a ramp that brightens steadily, from dark blue to yellow."""
+    ramp = [np.interp(np.arange(256), np.linspace(0, 255, len(RAMP)), band) for band in np.transpose(RAMP)]
+    return np.transpose(ramp).astype(np.uint8)[(np.nan_to_num(unit).clip(0, 1) * 255).astype(np.uint8)]
+
+
+def deepest(region: Array) -> tuple[int, int]:
+    """The pixel of a region that lies farthest from its edge and from the picture's."""
+    from scipy.ndimage import distance_transform_cdt
+
+    depth = distance_transform_cdt(np.pad(region, 1))[1:-1, 1:-1]
+    return divmod(int(depth.argmax()), region.shape[1])
+
+
 def spread_numbers(count: int, most: int) -> list[int]:
     """Up to ``most`` of the numbers below ``count``, evenly spaced."""
     taken = min(count, most)
@@ -107,17 +122,22 @@ def spread_numbers(count: int, most: int) -> list[int]:
 
 def variety(labels: Array) -> float:
     """How much a section shows. Roots of areas favour the one that holds a small class."""
-    return float(np.sqrt(np.bincount(labels.ravel())[1:]).sum())
+    return float(np.sqrt(np.unique_counts(labels[labels != 0]).counts).sum())
+
+
+def section_showing(image: "Image", labels: Any, max_side: int, search: bool) -> Section:
+    """The slice that shows the classes best or, without ``search``, the middle one."""
+    count = Section.count(image)
+    numbers = spread_numbers(count, CANDIDATE_SLICES if search else 1)
+    numbers.sort(key=lambda number: abs(number - count // 2))
+    if len(numbers) > 1:
+        numbers.sort(key=lambda number: -variety(Section.numbered(image, number, 256).sample(labels)))
+    return Section.numbered(image, numbers[0], max_side)
 
 
 def telling_section(result: "Result", max_side: int) -> Section:
-    """The slice that shows the classes best, or the middle one where labels are costly to read."""
-    count = Section.count(result.image)
-    numbers = spread_numbers(count, CANDIDATE_SLICES if isinstance(result.labels, np.ndarray) else 1)
-    numbers.sort(key=lambda number: abs(number - count // 2))
-    if len(numbers) > 1:
-        numbers.sort(key=lambda n: -variety(Section.numbered(result.image, n, 256).sample(result.labels)))
-    return Section.numbered(result.image, numbers[0], max_side)
+    """Labels that are lazy or in a file cost too much to search."""
+    return section_showing(result.image, result.labels, max_side, isinstance(result.labels, np.ndarray))
 
 
 def overlay(result: "Result", max_side: int = 2048) -> Array:

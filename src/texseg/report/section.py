@@ -24,7 +24,7 @@ def depth_axis(image: Image) -> int | None:
         return None
     spacing = image.spacing or (1.0, 1.0, 1.0)
     thickest = int(np.argmax(spacing))
-    return thickest if spacing[thickest] > 1.5 * spacing[0] else 0
+    return thickest if spacing[thickest] > 1.5 * np.median(spacing) else 0
 
 
 def shown_bands(image: Image) -> list[list[int]]:
@@ -100,6 +100,16 @@ class Section:
         sides = self.shape * self.steps / min(self.factors * self.steps)
         sides *= max(1, min(math.ceil(SMALLEST_SIDE / sides.max()), self.max_side // sides.max()))
         return tuple(max(1, round(side)) for side in sides)
+
+    @property
+    def position(self) -> str:
+        """Such as ``time 2/5, slice 31/64``; empty for a flat image."""
+        image, axis = self.image, depth_axis(self.image)
+        names = [{"T": "time", "Z": "slice"}.get(letter, "plane") for letter in image.axes]
+        places = list(zip(names, self.plane, image.planes, strict=False))
+        if axis is not None:
+            places.append(("slice", self.region[axis].start, image.shape[axis]))
+        return ", ".join(f"{name} {index + 1}/{size}" for name, index, size in places)
 
     def around(self, row: int, column: int, side: int) -> "Section":
         """The square of ``side`` finest pixels round a point of the picture, moved to lie inside."""

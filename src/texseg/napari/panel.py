@@ -1,0 +1,115 @@
+"""The layout of the widget's controls."""
+
+import inspect
+
+from napari import Viewer
+from napari.layers import Image, Labels, Shapes
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSlider,
+    QWidget,
+)
+
+import texseg
+from texseg.napari.controls import LayerChoice, SettingsForm
+from texseg.napari.outputs import MARK
+from texseg.napari.worker import Status
+
+SLIDER_CLASSES = 20
+
+
+class Panel(QScrollArea):
+    """The controls, with no behaviour."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self.image = LayerChoice(
+            viewer, lambda layer: isinstance(layer, Image) and MARK not in layer.metadata
+        )
+        self.slices = QCheckBox("Slice by slice")
+        self.slices.setToolTip("Label each slice, or time point, on its own under one model.")
+        self.channels = QCheckBox("Other visible images are channels")
+        self.channels.setToolTip("Use every visible image on the same grid, as one multi-channel image.")
+        self.automatic, self.count_text = QCheckBox("auto"), QLabel("3")
+        self.automatic.setChecked(True)
+        self.count = QSlider(Qt.Orientation.Horizontal)
+        self.count.setRange(1, SLIDER_CLASSES)
+        self.count.setValue(3)
+        self.count.setPageStep(1)
+        self.count.valueChanged.connect(self.count_text.setNum)
+        self.count_text.setMinimumWidth(22)
+        self.segment, self.status = QPushButton("Segment"), Status()
+        self.segment.setStyleSheet("font-weight: bold; padding: 7px")
+
+        self.hints = LayerChoice(
+            viewer, lambda layer: isinstance(layer, Labels) and MARK not in layer.metadata, True
+        )
+        self.mask, self.contour = (
+            LayerChoice(
+                viewer, lambda layer: isinstance(layer, Labels | Shapes) and MARK not in layer.metadata, True
+            )
+            for _ in range(2)
+        )
+        self.new_hints, self.new_mask, self.new_contour = (QPushButton("New") for _ in range(3))
+        self.new_hints.setToolTip("Paint a stroke in each class, or on a mistake, then press Segment.")
+        self.new_mask.setToolTip("Draw round the part to segment.")
+        self.new_contour.setToolTip("Draw where Chan-Vese starts. The inside becomes class 2.")
+
+        self.confidence, self.maps, self.map_name = (
+            QPushButton("Confidence"),
+            QPushButton("Feature maps"),
+            QComboBox(),
+        )
+        self.map_name.setSizeAdjustPolicy(self.image.sizeAdjustPolicy())
+        self.save, self.load, self.apply = QPushButton("Save…"), QPushButton("Load…"), QPushButton("Apply")
+        self.apply.setToolTip(
+            "Label the chosen image with the classes of the last run, or of a loaded model."
+        )
+
+        defaults = inspect.signature(texseg.segment).parameters
+        self.features = SettingsForm("Features", texseg.features.BY_NAME, defaults["features"].default)
+        self.method = SettingsForm("Method", texseg.methods.BY_NAME, defaults["method"].default)
+        self.scale = QDoubleSpinBox()
+        self.scale.setRange(0, 16)
+        self.scale.setSingleStep(0.5)
+        self.scale.setSpecialValueText("auto")
+        self.scale.setToolTip("A factor on the features' lengths: 2 suits textures twice as coarse.")
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        self.setWidget(QWidget())
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setMinimumWidth(330)
+        form = QFormLayout(self.widget())
+        form.addRow("Image", self.image)
+        form.addRow(self.slices)
+        form.addRow(self.channels)
+        form.addRow("Classes", _line(self.count, self.count_text, self.automatic))
+        form.addRow(self.segment)
+        form.addRow(self.status)
+        form.addRow("Hints", _line(self.hints, self.new_hints))
+        form.addRow("Mask", _line(self.mask, self.new_mask))
+        form.addRow("Contour", _line(self.contour, self.new_contour))
+        form.addRow("Show", _line(self.confidence, self.maps, even=True))
+        form.addRow(self.map_name)
+        form.addRow("Model", _line(self.save, self.load, self.apply, even=True))
+        form.addRow("Scale", self.scale)
+        form.addRow(self.features)
+        form.addRow(self.method)
+
+
+def _line(*widgets: QWidget, even: bool = False) -> QHBoxLayout:
+    line = QHBoxLayout()
+    for at, widget in enumerate(widgets):
+        line.addWidget(widget, int(even or at == 0))
+    return line

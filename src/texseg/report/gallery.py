@@ -1,0 +1,124 @@
+"""The figures of the comparison page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import uuid4
+
+import numpy as np
+from PIL import Image as Pillow
+from scipy import ndimage
+
+from texseg.arrays import Array
+from texseg.report import markup, pictures
+from texseg.report.markup import Html, embedded, tag
+from texseg.report.trials import Subject, Trial, recoloured
+
+MAP_SIDE = 320
+CLOSE_UPS = 2
+CLOSE_UP_SIDE = 384
+
+
+def row(figures: Sequence[Html], columns: int, dense: bool = False) -> Html:
+    return tag("div", list(figures), class_="row dense" if dense else "row", style=f"--columns:{columns}")
+
+
+def tabs(pages: Mapping[str, list[Html]]) -> list[Html]:
+    """Buttons that show one of several pages at a time."""
+    titles = {uuid4().hex: title for title in pages}
+    first = next(iter(titles))
+    shown = [
+        tag("div", pages[titles[key]], class_="tab", data_tab=key, hidden=key != first) for key in titles
+    ]
+    return [markup.choices(titles, first), *shown]
+
+
+def _figure(
+    caption: object, layer: Html | None, shape: Sequence[int], shared: bool = False, best: bool = False
+) -> Html:
+    kind, style = "panel shared" if shared else "panel", f"--aspect:{shape[1] / shape[0]:.5f}"
+    panel = tag("div", layer, class_=kind, style=style)
+    return tag("figure", panel, tag("figcaption", caption), class_="best" if best else None)
+
+
+def _plain(caption: str, pixels: Array, exact: bool = False) -> Html:
+    layer = tag("img", src=embedded(pixels, exact), alt="", class_="sharp" if exact else None)
+    return _figure(caption, layer, pixels.shape)
+
+
+@dataclass
+class Gallery:
+    """Draws runs on one subject, in the colours of the ``reference`` labels."""
+
+    subject: Subject
+    reference: Array
+
+    @cached_property
+    def picture(self) -> Array:
+        return pictures.picture(self.subject.section)
+
+    def scope(self, content: Html) -> Html:
+        """All the labels inside lie over this subject's picture, which is stored once."""
+        return tag("div", content, style=self.style)
+
+    @property
+    def style(self) -> str:
+        return f"--picture:url({embedded(self.picture)})"
+
+    def image(self, caption: str) -> Html:
+        return _plain(caption, self.picture)
+
+    def labels(self, caption: object, labels: Array, best: bool = False) -> Html:
+        shown = self.subject.section.sample(labels)
+        return _figure(caption, markup.label_layer(shown), shown.shape, shared=True, best=best)
+
+    def trials(self, trials: Sequence[Trial]) -> list[Html]:
+        """A figure for each, with its scores and time. The most accurate is marked."""
+        scores = [None if t.labels is None else self.subject.scores(t.labels) for t in trials]
+        best = max((score for score in scores if score), default=None)
+        figures = []
+        for trial, score in zip(trials, scores, strict=True):
+            note = tag("small", trial.note) if trial.note else None
+            if trial.labels is None:
+                figures.append(tag("figure", tag("figcaption", trial.caption, note)))
+                continue
+            facts = f"{score[0]:.1%} · IoU {score[1]:.2f} · " if score else ""
+            caption = [trial.caption, tag("small", f"{facts}{trial.seconds:.2f}\xa0s"), note]
+            figures.append(self.labels(caption, self.matched(trial.labels), bool(score and score == best)))
+        return figures
+
+    def matched(self, labels: Array) -> Array:
+        return recoloured(labels, self.reference)
+
+    def masks(self, captions: Sequence[str], masks: Sequence[Array]) -> Html:
+        return row([_plain(*pair, exact=True) for pair in zip(captions, masks, strict=True)], 8, dense=True)
+
+    def maps(self, captions: Sequence[str], maps: Sequence[Array] | Array) -> Html:
+        size = np.multiply(self.picture.shape[1::-1], MAP_SIDE / max(self.picture.shape)).clip(1).astype(int)
+        small = [np.asarray(Pillow.fromarray(pixels).resize(tuple(size))) for pixels in maps]
+        return row([_plain(*pair) for pair in zip(captions, small, strict=True)], 8, dense=True)
+
+    def close_ups(self, trials: Sequence[Trial]) -> list[Html]:
+        """Rows of enlargements, at the places where the reference has most boundary."""
+        reference = self.subject.section.sample(self.reference)
+        side = min(max(reference.shape) // 4, *reference.shape)
+        busy = ndimage.uniform_filter(pictures.boundaries(reference).astype(float), side, mode="constant")
+        shown = {"Image": None} if self.subject.truth is None else {"Truth": reference}
+        shown |= {
+            t.caption: self.subject.section.sample(self.matched(t.labels))
+            for t in trials
+            if t.labels is not None
+        }
+        rows = []
+        for _ in range(CLOSE_UPS):
+            centre = np.array(np.unravel_index(busy.argmax(), busy.shape))
+            busy[tuple(slice(max(at - side, 0), at + side) for at in centre)] = -1
+            corner = np.clip(centre - side // 2, 0, np.subtract(busy.shape, side))
+            box = np.ix_(*(start + np.arange(CLOSE_UP_SIDE) * side // CLOSE_UP_SIDE for start in corner))
+            rgb = self.picture[box]
+            figures = [
+                _plain(caption, rgb if labels is None else pictures.tint(rgb, labels[box]))
+                for caption, labels in shown.items()
+            ]
+            rows.append(row(figures, 4))
+        return rows

@@ -1,0 +1,142 @@
+"""Self-contained HTML pages, in which any plain string stays text."""
+
+import base64
+import hashlib
+import html
+import io
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from PIL import Image as Pillow
+
+from texseg import __version__, limits
+from texseg.arrays import Array
+from texseg.image import Image
+from texseg.palette import class_colours
+from texseg.report.pictures import OPACITY, paletted
+
+Command = str | Sequence[str] | None
+VOID_TAGS = {"img", "input", "meta"}
+
+
+class Html(str):
+    """Markup, as opposed to text."""
+
+
+def tag(name: str, /, *children: Any, **attributes: Any) -> Html:
+    """An element. Children are text, ``Html``, ``None`` or lists of them. ``class_`` sets ``class``."""
+    start = name + "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{"" if value is True else html.escape(str(value))}"'
+        for key, value in attributes.items()
+        if value is not None and value is not False
+    )
+    return Html(f"<{start}>" if name in VOID_TAGS else f"<{start}>{_markup(list(children))}</{name}>")
+
+
+def _markup(child: Any) -> str:
+    if isinstance(child, list):
+        return "".join(_markup(part) for part in child if part is not None)
+    return child if isinstance(child, Html) else html.escape(str(child))
+
+
+def write_page(path: Path, title: str, body: Iterable[Html], script: str | None = None) -> None:
+    """Write the parts of ``body`` as they come, so that a long page is never held whole."""
+    files = resources.files(__package__)
+    code = "".join((files / name).read_text("utf-8") for name in ("page.js", script) if name)
+    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("title", title),
+        tag("style", Html((files / "page.css").read_text("utf-8"))),
+    )
+    # A file's name may hold bytes that are not UTF-8.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.write(f'<!doctype html>\n<html lang="en">{head}<body style="--opacity:{OPACITY}"><main>\n')
+        file.writelines(f"{part}\n" for part in body)
+        file.write(tag("footer", f"Made by texseg {__version__}"))
+        file.write(f"</main>{tag('script', Html(code))}</body></html>\n")
+
+
+def embedded(picture: Array | Pillow.Image, exact: bool = False) -> str:
+    """A picture as a data URL: a PNG if it must be ``exact``, and otherwise a JPEG."""
+    file = io.BytesIO()
+    picture = picture if isinstance(picture, Pillow.Image) else Pillow.fromarray(picture)
+    kind = "png" if exact else "jpeg"
+    picture.save(file, kind, quality=85)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def label_layer(labels: Array) -> Html:
+    """Class colours to lay over a picture. They fade with the page's slider."""
+    sharp = " sharp" if max(labels.shape) < 200 else ""
+    return tag("img", src=embedded(paletted(labels), exact=True), alt="", class_=f"over{sharp}")
+
+
+def css_colour(label: int) -> str:
+    return "#" + class_colours(label)[label].tobytes().hex()
+
+
+def name_of(image: Image) -> str:
+    return image.path.name if image.path else "Array"
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def facts_of(image: Image) -> list[str]:
+    """The grid and channels. Nothing else in a file's header is shown, since it may name a patient."""
+    facts = [f"{limits.describe(image.label_shape)} {'voxels' if 'Z' in image.axes else 'pixels'}"]
+    if image.spacing:
+        facts[0] += f" of {' × '.join(f'{step:.4g}' for step in image.spacing)} {image.unit or ''}".rstrip()
+    return [*facts, "colour" if image.colour else counted(image.n_channels, "channel", "channels")]
+
+
+def heading(title: str, facts: Sequence[str]) -> Html:
+    return tag("header", tag("h1", title), tag("p", " · ".join(facts), class_="quiet"))
+
+
+def fader() -> Html:
+    slider = tag("input", id="fade", type="range", min=0, max=1, step=0.01, value=OPACITY)
+    return tag("label", "Overlay", slider)
+
+
+def choices(texts: Mapping[str, str], pressed: str, **attributes: Any) -> Html:
+    """Buttons, each of which shows the elements whose ``data-tab`` is its key."""
+    buttons = [
+        tag("button", text, value=key, aria_pressed=str(key == pressed).lower())
+        for key, text in texts.items()
+    ]
+    return tag("div", buttons, class_="choices", **attributes)
+
+
+def share_bar(shares: Mapping[int, float]) -> Html:
+    parts = [
+        tag(
+            "span",
+            style=f"width:{share:.2%};background:{css_colour(k)}",
+            title=f"Class {k}: {percent(share)}",
+        )
+        for k, share in shares.items()
+    ]
+    return tag("div", parts, class_="bar")
+
+
+def command_section(command: Command, *more: Html | None) -> Html:
+    """The command that repeats a run. A list of arguments is quoted for a POSIX shell."""
+    line = command if command is None or isinstance(command, str) else shlex.join(command)
+    if line is None and not more:
+        return Html()
+    shown = tag("div", tag("pre", line, id="command"), tag("button", "Copy", id="copy"), class_="command")
+    return tag("section", tag("h2", "Repeat this run"), shown if line else None, *more)

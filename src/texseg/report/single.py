@@ -1,0 +1,199 @@
+"""The report on one result."""
+
+import json
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.errors import TexsegError, TexsegWarning
+from texseg.limits import MAX_CLASSES
+from texseg.palette import class_colours
+from texseg.report import markup, pictures
+from texseg.report.frames import Frames, packed
+from texseg.report.markup import Command, Html, counted, css_colour, embedded, tag
+from texseg.report.section import Section
+
+if TYPE_CHECKING:
+    from texseg.result import Result
+
+MOST_RELABELLED = 1 << 25  # pixels; each neighbouring K is another pass over the whole image
+UNIT_SIGNS = str.maketrans({"^": "", "2": "²", "3": "³"})
+
+
+def single_page(result: "Result", command: Command) -> Iterator[Html]:
+    frames = Frames.of(result)
+    variants, cards, first = {}, {}, 0
+    for variant in _with_neighbours(result):
+        labels = frames.labels(variant)
+        if variant is result:
+            first = int(np.argmax([pictures.variety(frame) for frame in labels]))
+            still = pictures.tint(frames.pictures[first], labels[first])
+        variants[variant.n_classes] = {
+            "labels": [packed(frame) for frame in labels],
+            "confidence": frames.confidence(variant, labels),
+        }
+        cards[variant.n_classes] = _cards(variant, frames.patches(variant, labels))
+    chosen, counts = result.n_classes, sorted(variants)
+    facts = [*markup.facts_of(result.image), counted(chosen, "class", "classes")]
+    yield markup.heading(markup.name_of(result.image), facts)
+    classes = [tag("div", cards[k], data_tab=f"k{k}", hidden=k != chosen) for k in counts]
+    aside = tag("aside", _class_count(result, counts), tag("section", tag("h2", "Classes"), classes))
+    yield tag("div", _viewer(frames, variants, first, still), aside, class_="columns")
+    settings = tag("details", tag("summary", "Settings"), _settings(result.record), open=not command)
+    yield markup.command_section(command, settings)
+
+
+def _settings(record: dict[str, Any]) -> Html:
+    def text(value: Any) -> str:
+        if isinstance(value, dict):
+            return f"{value['name']}({', '.join(f'{k}={v!r}' for k, v in value.items() if k != 'name')})"
+        return str(value)
+
+    return tag(
+        "table",
+        [tag("tr", tag("th", name), tag("td", text(v))) for name, v in record.items() if v is not None],
+    )
+
+
+def _with_neighbours(result: "Result") -> Iterator["Result"]:
+    yield result
+    if math.prod(result.image.label_shape) > MOST_RELABELLED:
+        return
+    for count in (result.n_classes - 1, result.n_classes + 1):
+        if not 1 <= count <= MAX_CLASSES:
+            continue
+        try:
+            with warnings.catch_warnings(action="ignore", category=TexsegWarning):
+                neighbour = result.with_classes(count)
+        except TexsegError:  # hints or a starting contour rule this number out
+            continue
+        if neighbour.n_classes == count:
+            yield neighbour
+
+
+def _viewer(frames: Frames, variants: dict[int, dict[str, Any]], first: int, still: Array) -> Html:
+    height, width = frames.sections[0].size
+    data = {
+        "size": [height, width],
+        "pictures": [embedded(picture) for picture in frames.pictures],
+        "positions": [section.position for section in frames.sections],
+        "colours": class_colours(max(variants)).tolist(),
+        "variants": variants,
+    }
+    layers = [
+        tag("img", id="picture", alt=""),
+        tag("canvas", id="classes", data_tab="classes"),
+        tag("img", id="confidence", alt="", data_tab="confidence", hidden=True),
+        tag("canvas", id="boundaries"),
+        tag("noscript", tag("img", src=embedded(still), alt="", style="width:100%")),
+    ]
+    stage = tag(
+        "div",
+        tag("div", layers, id="layers"),
+        id="stage",
+        role="img",
+        aria_label="The classes over the image",
+        style=f"--aspect:{width / height:.5f}",
+        data_frames=json.dumps(data),
+    )
+    views = ["Classes", "Confidence"] if all(v["confidence"] for v in variants.values()) else ["Classes"]
+    ramp = f"background:linear-gradient(to right,{','.join(f'rgb{stop}' for stop in pictures.RAMP)})"
+    controls = tag(
+        "div",
+        markup.choices({view.lower(): view for view in views}, "classes"),
+        markup.fader(),
+        tag("label", tag("input", id="lines", type="checkbox", checked=True), "Boundaries"),
+        tag(
+            "small", "unsure", tag("span", style=ramp), "sure", id="ramp", data_tab="confidence", hidden=True
+        ),
+        class_="controls",
+    )
+    last = len(frames.sections) - 1
+    slider = tag("input", id="slice", type="range", min=0, max=last, value=first, aria_label="Slice")
+    slices = tag("label", slider, tag("span", id="position")) if last else None
+    return tag("section", controls, stage, slices, tag("small", " ".join(_notes(frames))))
+
+
+def _notes(frames: Frames) -> Iterator[str]:
+    section = frames.sections[0]
+    if max(section.factors) > 1:
+        yield f"Reduced view, at 1/{max(section.factors)} of full resolution."
+    if len(frames.sections) < Section.count(section.image):
+        yield f"The page holds {len(frames.sections)} of the {Section.count(section.image):,} slices."
+    yield "Click the picture to magnify it. Point at a class to see it alone."
+
+
+def _cards(result: "Result", patches: list[str | None]) -> list[Html]:
+    pixels, sizes, rows = Counter[int](), Counter[int](), result.statistics()
+    for row in rows:  # one for each class and time point
+        pixels[row["class"]] += row["pixels"]
+        sizes[row["class"]] += row.get("area", row.get("volume", 0))
+    unit = rows[0].get("unit", "").translate(UNIT_SIGNS).replace("um", "µm")
+    word = "voxel" if "Z" in result.image.axes else "pixel"
+    cards = []
+    for label, patch in enumerate(patches, 1):
+        share, size = pixels[label] / max(pixels.total(), 1), counted(pixels[label], word, f"{word}s")
+        if unit:
+            size += f" · {sizes[label]:{',.0f' if sizes[label] >= 100 else '.3g'}} {unit}"
+        if "time" in rows[0]:
+            size += " over all times"
+        text = [
+            tag("p", tag("b", f"Class {label}"), tag("span", markup.percent(share))),
+            markup.share_bar({label: share}),
+            tag("small", size),
+        ]
+        sample = tag("img", src=patch, alt=f"A patch of class {label}") if patch else tag("span")
+        style = f"--colour:{css_colour(label)}"
+        cards.append(
+            tag("div", sample, tag("div", text), class_="class", style=style, data_label=label, tabindex=0)
+        )
+    return cards
+
+
+def _class_count(result: "Result", counts: list[int]) -> Html:
+    """Why there are this many classes, and the buttons that show other numbers."""
+    chosen, scores = result.n_classes, dict(result.summary.get("class_scores", ()))
+    reason = (
+        "The number was found from the image."
+        if result.record["n_classes"] == "auto"
+        else "The number was given."
+    )
+    if scores:
+        reason += f" The score is highest at {max(scores, key=scores.__getitem__)}."
+    parts = [tag("h2", f"Why {counted(chosen, 'class', 'classes')}?"), tag("p", reason)]
+    if len(scores) > 1:
+        parts += [_chart(scores, chosen), tag("small", result.summary.get("class_rule", ""))]
+    buttons = markup.choices(
+        {f"k{k}": counted(k, "class", "classes") for k in counts}, f"k{chosen}", id="counts"
+    )
+    if len(counts) == 1:
+        return tag(
+            "section", parts, tag("div", buttons, hidden=True), tag("small", "Run with -k to try another.")
+        )
+    notes = [
+        tag("small", f"This is a preview: run with -k {k} to save it.", data_tab=f"k{k}", hidden=True)
+        for k in counts
+        if k != chosen
+    ]
+    return tag("section", parts, buttons, notes)
+
+
+def _chart(scores: dict[int, float], chosen: int) -> Html:
+    """The score against the number of classes, for the numbers nearest to the chosen one."""
+    counts = sorted(sorted(scores, key=lambda k: abs(k - chosen))[:13])
+    heights = np.array([scores[k] for k in counts])
+    xs = np.linspace(14, 316, len(counts)).round(1)
+    ys = (62 - 54 * (heights - heights.min()) / (np.ptp(heights) or 1)).round(1)
+    marks = [tag("polyline", points=" ".join(f"{x},{y}" for x, y in zip(xs, ys, strict=True)))]
+    for k, x, y in zip(counts, xs, ys, strict=True):
+        kind, title = "chosen" if k == chosen else None, tag("title", f"K = {k}: {scores[k]:.3g}")
+        marks.append(tag("circle", title, cx=x, cy=y, r=6 if kind else 3.5, class_=kind))
+        marks.append(tag("text", k, x=x, y=82, class_=kind))
+    return tag(
+        "svg", marks, viewBox="0 0 330 86", role="img", aria_label="The score of each number of classes"
+    )

@@ -1,0 +1,83 @@
+const data = JSON.parse(one("#stage").dataset.frames);
+const [height, width] = data.size;
+const slider = one("#slice");
+let labels = new Uint8Array(width * height);
+let singledOut = 0;
+let latest = 0;
+
+async function inflate(text) {
+  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+function paint(canvas, columns, rows, fill) {
+  Object.assign(canvas, { width: columns, height: rows });
+  const pixels = new ImageData(columns, rows);
+  fill(new Uint32Array(pixels.data.buffer));
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+}
+
+function drawClasses() {
+  const bytes = data.colours.flatMap((colour, label) =>
+    singledOut && label !== singledOut ? [0, 0, 0, 255] : [...colour, 255],
+  );
+  const colours = new Uint32Array(Uint8Array.from(bytes).buffer);
+  paint(one("#classes"), width, height, (out) => labels.forEach((label, at) => (out[at] = colours[label])));
+}
+
+// Lines are found at the size shown, so they stay one pixel wide however small or large the image is.
+function drawBoundaries() {
+  const { clientWidth: columns, clientHeight: rows } = one("#stage");
+  const labelAt = (x, y) => labels[Math.floor((y * height) / rows) * width + Math.floor((x * width) / columns)];
+  paint(one("#boundaries"), Math.max(columns, 1), Math.max(rows, 1), (out) => {
+    for (let y = 1; y < rows; y++) {
+      for (let x = 1; x < columns; x++) {
+        const label = labelAt(x, y);
+        if (label !== labelAt(x - 1, y) || label !== labelAt(x, y - 1)) out[y * columns + x] = 0xffffffff;
+      }
+    }
+  });
+}
+
+async function show() {
+  const request = ++latest;
+  const frame = Number(slider?.value ?? 0);
+  const count = one("#counts [aria-pressed=true]").value.slice(1);
+  const variant = data.variants[count];
+  const inflated = await inflate(variant.labels[frame]);
+  if (request !== latest) return;
+  labels = inflated;
+  one("#picture").src = data.pictures[frame];
+  if (variant.confidence) one("#confidence").src = variant.confidence[frame];
+  if (slider) one("#position").textContent = data.positions[frame];
+  drawClasses();
+  drawBoundaries();
+  one("#stage").dataset.shown = `${count} ${frame}`;
+}
+
+function point(event) {
+  const box = one("#stage").getBoundingClientRect();
+  const across = (event.clientX - box.left) / box.width;
+  const down = (event.clientY - box.top) / box.height;
+  one("#layers").style.transformOrigin = `${100 * across}% ${100 * down}%`;
+  const label = event.type === "pointerleave" ? 0 : labels[Math.floor(down * height) * width + Math.floor(across * width)];
+  for (const card of all(".class")) card.classList.toggle("pointed", Number(card.dataset.label) === label);
+}
+
+function singleOut(label) {
+  singledOut = label;
+  drawClasses();
+}
+
+for (const card of all(".class")) {
+  for (const type of ["pointerenter", "focus"]) card.addEventListener(type, () => singleOut(Number(card.dataset.label)));
+  for (const type of ["pointerleave", "blur"]) card.addEventListener(type, () => singleOut(0));
+}
+for (const button of all("#counts button")) button.addEventListener("click", show);
+for (const type of ["pointermove", "pointerleave"]) one("#stage").addEventListener(type, point);
+one("#stage").addEventListener("click", () => one("#stage").classList.toggle("zoomed"));
+one("#lines").addEventListener("change", (event) => (one("#boundaries").hidden = !event.target.checked));
+slider?.addEventListener("input", show);
+new ResizeObserver(drawBoundaries).observe(one("#stage"));
+show();
