@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from texseg.image import Image, as_image
     from texseg.io import read
     from texseg.model import Model, load_model
+    from texseg.palette import class_colours
     from texseg.result import Result
 
 __all__ = [
-    "Cancelled", "Image", "Model", "Result", "TexsegError", "TexsegWarning", "as_image", "datasets",
-    "feature_maps", "features", "filters", "fit", "io", "load_model", "methods", "metrics", "read",
-    "report", "segment",
+    "Cancelled", "Image", "Model", "Result", "TexsegError", "TexsegWarning", "as_image", "class_colours",
+    "datasets", "feature_maps", "features", "filters", "fit", "io", "load_model", "methods", "metrics",
+    "read", "report", "segment",
 ]  # fmt: skip
 
 # Each name is imported when first used, which keeps ``texseg --help`` quick. The rest are modules.
@@ -27,6 +28,7 @@ _HOMES = {
     "image": ("Image", "as_image"),
     "io": ("read",),
     "model": ("Model", "load_model"),
+    "palette": ("class_colours",),
     "result": ("Result",),
 }
 

@@ -1,8 +1,7 @@
 """An image's labels, and what else can be had from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +11,11 @@ from texseg.execution.journal import Journal
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.execution.source import Source
+from texseg.execution.threads import Progress
 from texseg.guards import check_out, is_path
 from texseg.image import Image
 from texseg.io.atomic import PathLike
-from texseg.recipe import classes_of
+from texseg.recipe import Auto, classes_of
 
 if TYPE_CHECKING:
     from texseg.model import Model
@@ -30,6 +30,8 @@ class Result:
     _sources: Sequence[Source]
     _runner: Runner
     _recent: RecentWindows
+    # Not cached_property: on Python 3.11 all results would share its lock, and a fork would inherit it held.
+    _found: dict[str, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -62,15 +64,24 @@ class Result:
     def n_classes(self) -> int:
         return self.model.n_classes
 
-    @cached_property
+    @property
     def confidence(self) -> Any:
         """Float32 from 0 to 1 for each pixel. It is low where a label is in doubt, and 0 where masked."""
-        return self._runner.array(self._job("confidence"))
+        return self.find_confidence()
 
-    @cached_property
+    def find_confidence(self, progress: Progress | None = None) -> Any:
+        """``confidence``, with a callback that follows the work and may cancel it."""
+        if "confidence" not in self._found:
+            with self._runner.running(progress):
+                self._found["confidence"] = self._runner.array(self._job("confidence"))
+        return self._found["confidence"]
+
+    @property
     def layers(self) -> dict[str, Any]:
         """What else the method gives, by name, each of shape ``(n, *labels.shape)``."""
-        return self._runner.fill(self._job("layers"), {})
+        if "layers" not in self._found:
+            self._found["layers"] = self._runner.fill(self._job("layers"), {})
+        return self._found["layers"]
 
     @property
     def memberships(self) -> Any:
@@ -105,15 +116,16 @@ class Result:
         """The numbers of classes for which ``with_classes`` needs no new fit."""
         return self.model.class_counts
 
-    def with_classes(self, n_classes: int) -> "Result":
+    def with_classes(self, n_classes: int | Auto, progress: Progress | None = None) -> "Result":
         """The result with another number of classes: a relabelling if the model holds it, else a new fit."""
         from texseg.fitting import fit_model
 
-        with self._runner.running():
-            if n_classes in self.class_counts:
-                model = self.model.with_classes(n_classes)
+        count = classes_of(n_classes)
+        with self._runner.running(progress):
+            if count is not None and count in self.class_counts:
+                model = self.model.with_classes(count)
             else:
-                recipe = replace(self.model.recipe, n_classes=classes_of(n_classes))
+                recipe = replace(self.model.recipe, n_classes=count)
                 model = fit_model(recipe, self._sources, self._runner.memory, self._recent)
             return Result.of(model, self._sources, self._runner, self._recent)
 

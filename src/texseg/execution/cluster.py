@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from texseg.arrays import Array
 from texseg.errors import TexsegError
-from texseg.execution import lazy
-from texseg.execution.job import Job, Tile
 from texseg.execution.threads import Item, Outcome, checkpoint
 
 _CONNECT_SECONDS = 10
@@ -23,19 +20,19 @@ def current_client() -> Any:
     return None
 
 
-def compute_tiles(job: Job, scheduler: Any, gather: Callable[[Tile, dict[str, Array]], None]) -> None:
-    """Call ``gather`` with each tile's arrays as it finishes."""
-    with _connected(scheduler) as client:
+def compute(tasks: list[Any], scheduler: Any, finish: Callable[[int, Any], None]) -> None:
+    """Call ``finish`` with the index and the outcome of each delayed task as it ends."""
+    with connected(scheduler) as client:
         from distributed import wait
 
-        pending = dict(zip(client.compute(lazy.tasks(job)), job.tiles, strict=True))
+        pending = {future: index for index, future in enumerate(client.compute(tasks))}
         try:
             while pending:
                 checkpoint()
                 with suppress(TimeoutError):
                     wait(list(pending), _POLL_SECONDS, "FIRST_COMPLETED")
                 for future in [future for future in pending if future.done()]:
-                    gather(pending.pop(future), future.result())
+                    finish(pending.pop(future), future.result())
         finally:
             client.cancel(list(pending))
 
@@ -44,18 +41,18 @@ def map_on_cluster(
     function: Callable[[Item], Outcome], items: Iterable[Item], scheduler: Any
 ) -> Iterator[Outcome]:
     """Yield ``function(item)`` for each item in order, each worked out by one of the cluster's workers."""
-    with _connected(scheduler) as client:
+    with connected(scheduler) as client:
         for future in client.map(function, list(items), pure=False):
             yield future.result()
 
 
 @contextmanager
-def _connected(scheduler: Any) -> Iterator[Any]:
+def connected(scheduler: Any) -> Iterator[Any]:
     """A client for an address, a cluster or a client. The caller's own is left open."""
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise TexsegError("a scheduler needs the dask extra: pip install 'texseg[dask]'") from error
+        raise TexsegError('a scheduler needs Dask: pip install "dask[array,distributed]"') from error
     own = not isinstance(scheduler, Client)
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False) if own else scheduler

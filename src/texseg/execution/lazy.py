@@ -3,17 +3,19 @@
 import math
 import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
+from texseg.errors import reading
 from texseg.execution import regions
 from texseg.execution.job import DTYPES, Job, Tile
 from texseg.execution.source import Source
 from texseg.execution.threads import running
 from texseg.execution.window import fill_reach
-from texseg.views import LazyArray, region_shape
+from texseg.views import LazyArray, blocks, region_shape
 
 _RESAMPLING_MARGIN = 4  # pixels of the coarser grid that the filter reaches, with some for rounding
 
@@ -33,11 +35,35 @@ def lazy_array(job: Job) -> Any:
     return da.block(chunks.reshape(*job.image.planes, *job.tiling.counts).tolist())
 
 
-def backed_by(store: Any, job: Job) -> Any:
+def backed_by(store: Any) -> Any:
     import dask.array as da
 
     chunks = getattr(store, "chunks", None) or "auto"
     return da.from_array(store, chunks, name=False, meta=np.empty((0,) * len(store.shape), store.dtype))
+
+
+def workers_can_write(store: Any, job: Job) -> bool:
+    """Whether this is a Zarr array in a folder, on the grid of the job's tiles."""
+    return hasattr(getattr(store, "store", None), "root") and job.image.upright() is job.image
+
+
+def writing_tasks(job: Job, store: Any) -> list[Any]:
+    """Delayed writes that fill such an array. Each has whole chunks to itself, so none needs a lock."""
+    from dask import delayed
+
+    labels, folder = lazy_array(job), Path(store.store.root, store.path).absolute()
+    size = tuple(map(regions.round_up, labels.chunksize, store.shards or store.chunks))
+    parts = labels.rechunk(size, method="tasks").to_delayed().ravel()
+    boxes = blocks(labels.shape, size)
+    return [delayed(texseg_write)(folder, box, part) for box, part in zip(boxes, parts, strict=True)]
+
+
+def texseg_write(folder: Path, box: Region, values: Array) -> None:
+    import zarr
+
+    with reading(folder):  # opening it afresh exposes a worker that does not share the folder
+        array = zarr.open_array(folder, mode="r+")
+    array[box] = values
 
 
 def tasks(job: Job) -> list[Any]:

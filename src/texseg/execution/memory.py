@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from texseg.arrays import Shape
 from texseg.errors import TexsegError
@@ -43,7 +44,19 @@ def new_store(shape: Shape, dtype: Any, memory: float, folder: Path | None = Non
     if size <= max(memory / _RESULT_SHARE, _SMALL_RESULT_BYTES):
         return np.zeros(shape, dtype)
     file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-    store = RawFile(file, shape, dtype)
+    store = Spilled(file, shape, dtype)
     weakref.finalize(store, file.close)
     file.truncate(size)
     return store
+
+
+class Spilled(RawFile, NDArrayOperatorsMixin):
+    """A result on disk. Slicing reads a window; arithmetic, comparison and pickling read all of it."""
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(target is self for target in options.get("out", ())):
+            return NotImplemented
+        return getattr(ufunc, method)(*(self[...] if item is self else item for item in inputs), **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (self[...],)

@@ -13,7 +13,7 @@ import numpy as np
 from texseg.arrays import Array
 from texseg.errors import TexsegError, check_range
 from texseg.execution import cluster, lazy
-from texseg.execution.job import DTYPES, Job, Tile
+from texseg.execution.job import DTYPES, Job
 from texseg.execution.memory import new_store, parse_memory
 from texseg.execution.threads import Progress, parallel_map, report, running
 
@@ -32,6 +32,9 @@ class Runner:
     def of(cls, workers: int | None, memory: float | str | None, scheduler: Any = None) -> "Runner":
         if workers is not None:
             check_range("workers", workers, 1, 100_000, whole=True)
+        if scheduler is not None:
+            with cluster.connected(scheduler):  # a wrong address should not cost a whole fit
+                pass
         return cls(workers, parse_memory(memory), scheduler)
 
     def running(self, progress: Progress | None = None) -> Any:
@@ -45,34 +48,37 @@ class Runner:
             with _writing(folder):
                 out = self._store(job, job.leading, DTYPES[job.product], folder)
         self.fill(job, {job.product: out}, folder)
-        return lazy.backed_by(out, job) if lazy.is_dask(job.image.source) else out
+        return lazy.backed_by(out) if lazy.is_dask(job.image.source) else out
 
     def fill(self, job: Job, stores: dict[str, Any], folder: Path | None = None) -> dict[str, Any]:
         """Write each tile's arrays into the stores of their names, making those that are missing."""
-        stage, total = _STAGES[job.product], len(job.tiles)
-        lock = threading.Lock()  # tiles may share a chunk of the store
-        done = 0
+        stage, lock = _STAGES[job.product], threading.Lock()  # tiles may share a chunk of the store
+        scheduler = self.scheduler or (lazy.is_dask(job.image.source) and cluster.current_client())
+        store = stores.get(job.product)
+        writes = lazy.writing_tasks(job, store) if scheduler and lazy.workers_can_write(store, job) else []
+        done, total = 0, len(writes or job.tiles)
 
-        def gather(tile: Tile, arrays: dict[str, Array]) -> None:
+        def finish(index: int, arrays: dict[str, Array] | None) -> None:
             nonlocal done
-            place = job.place(tile)
             with lock:
-                for name, array in arrays.items():
+                for name, array in (arrays or {}).items():
+                    place = job.place(job.tiles[index])
                     if name not in stores:
                         stores[name] = self._store(job, array.shape[: -len(place)], array.dtype, folder)
                     if array.size:
                         job.image.upright_view(stores[name])[(..., *place)] = array
                 done += 1
-            report(stage, done, total)
+                report(stage, done, total)
 
         with self.running(), _writing(folder):
             report(stage, 0, total)
-            scheduler = self.scheduler or (lazy.is_dask(job.image.source) and cluster.current_client())
             if scheduler:
-                cluster.compute_tiles(job, scheduler, gather)
+                cluster.compute(writes or lazy.tasks(job), scheduler, finish)
             else:
                 at_once = job.tiling.at_once(self.memory)
-                parallel_map(lambda tile: gather(tile, job.compute(tile)), job.tiles, at_once)
+                parallel_map(
+                    lambda index: finish(index, job.compute(job.tiles[index])), range(total), at_once
+                )
             report(stage, total, total)
         return stores
 

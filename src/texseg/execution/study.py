@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
-from texseg.execution import regions
+from texseg.execution import rarity, regions
 from texseg.execution.memory import DEFAULT_MEMORY, working_memory
 from texseg.execution.scaling import Scaling
 from texseg.execution.source import Source, sources_of
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from texseg.features.base import Extractor
 
 _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
+_LEAST_BOXES = 16  # a tight budget makes boxes smaller before it makes them fewer than this
+_RARE_SHARE = 5  # one box in this many may go to a place that looks unlike the rest
 
 
 class Study:
@@ -72,8 +75,8 @@ class Study:
     def windows(self, pixels: int, side: int, alignment: Shape | None = None) -> list[Window]:
         """Every image whole if all fit in ``pixels``, else boxes of about ``side`` that add up to it.
 
-        Boxes are spread over the valid parts of all images, cover the hints, and start at multiples of
-        ``alignment``. The same box always gives the same ``Window``.
+        Boxes are spread over the valid parts of all images, cover the hints and rare textures, and start at
+        multiples of ``alignment``. The same box always gives the same ``Window``.
         """
         alignment = alignment or (1,) * self.ndim
         crops = {i: regions.crop_to(box, alignment) for i, box in self._survey.bounds.items()}
@@ -83,7 +86,7 @@ class Study:
         if sum(sizes) <= min(pixels, (self._memory - padding * self._feature_bytes) // pixel_bytes):
             boxes = list(crops.items())
         else:
-            boxes = self._sample(min(pixels, self._memory // pixel_bytes), side, alignment)
+            boxes = self._sample(pixels, min(pixels, self._memory // pixel_bytes), side, alignment)
         return [self._window(index, box) for index, box in boxes]
 
     def whole_windows(self) -> list[Window]:
@@ -95,11 +98,20 @@ class Study:
         window = Window(self.sources[index], region, self.scaling, self.steps)
         return self._windows.setdefault((index, regions.key_of(region)), window)
 
-    def _sample(self, pixels: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
+    @cached_property
+    def _rare_spots(self) -> list[Array]:
+        rows = rarity.rarest(np.array(self._survey.sketches), self.n_channels)
+        return [self._survey.patches[row] for row in rows]
+
+    def _sample(self, wanted: int, pixels: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
         sides = [min(side / step, n) for step, n in zip(self.steps, self.extent, strict=True)]
-        shrink = min(1.0, (pixels / math.prod(sides)) ** (1 / self.ndim))
+        least = min(_LEAST_BOXES, max(1, wanted / math.prod(sides)))
+        shrink = min(1.0, (max(pixels, 1) / least / math.prod(sides)) ** (1 / self.ndim))
         sides = [regions.round_up(s * shrink, a) for s, a in zip(sides, alignment, strict=True)]
-        count = max(1, round(pixels / math.prod(sides)))
+        # Boxes divide their images evenly, so they may be well over or under the size asked for.
+        spots = self._survey.spots
+        trials = [self._box_at(spot, sides, alignment)[1] for spot in spots[:: 1 + len(spots) // 16]]
+        count = max(1, round(pixels / np.mean([np.diff(key).prod() for key in trials])))
         rng = np.random.default_rng(self.seed)
 
         def spread(spots: Array, count: int) -> list[tuple[int, regions.Key]]:
@@ -109,9 +121,11 @@ class Study:
         by_label = [dict.fromkeys(spread(spots, 4 * count)) for spots in self._survey.hinted.values()]
         in_turn = dict.fromkeys(box for turn in itertools.zip_longest(*by_label) for box in turn if box)
         boxes = set(list(in_turn)[: max(len(by_label), count // 2)])
+        rare = dict.fromkeys(self._box_at(spot, sides, alignment) for spot in self._rare_spots)
+        boxes.update(list(rare)[: count // _RARE_SHARE])
         for _ in range(4):  # groups of spots may share a box
             if len(boxes) < count:
-                boxes.update(spread(self._survey.spots, count - len(boxes)))
+                boxes.update(spread(spots, count - len(boxes)))
         return [(index, tuple(slice(*span) for span in key)) for index, key in sorted(boxes)]
 
     def _box_at(self, spot: Array, sides: Sequence[float], alignment: Shape) -> tuple[int, regions.Key]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from texseg.arrays import Array, Region, Shape
 from texseg.errors import TexsegError
-from texseg.execution import regions
+from texseg.execution import rarity, regions
 from texseg.execution.source import Source, name_of
 from texseg.execution.threads import parallel_map
 from texseg.limits import MAX_CLASSES
@@ -19,6 +19,8 @@ _BLOCK_SIDE = {2: 512, 3: 64}
 _MAX_BLOCKS = 256
 _VALUES_A_BLOCK = 16_384
 _VALUES_IN_ALL = 262_144
+_PATCHES_IN_ALL = 1024
+_SKETCHED_FROM = 1 << 21  # pixels; a smaller study is sampled densely enough as it is
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Survey:
     values: Array  # (channels, n), in real units
     spots: Array  # valid pixels, as dense everywhere
     hinted: dict[int, Array]  # the spots of each label in the hints
+    patches: list[Array]  # spots at the middle of small, wholly valid boxes; none in a small study
+    sketches: list[Array]  # what each looks like
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,9 @@ def _probe(sources: Sequence[Source], blocks: list[_Block], chosen: set[int]) ->
     probed = [blocks[i] for i in sorted(chosen)]
     sizes = [regions.size_of(block.region) for block in probed] or [1]
     density = min(_VALUES_A_BLOCK * len(probed), _VALUES_IN_ALL) / sum(sizes)
-    parts = [p for p in parallel_map(lambda b: _probe_block(sources[b.index], b, density), probed) if p]
+    n_patches = max(4, _PATCHES_IN_ALL // len(sizes)) if sum(sizes) > _SKETCHED_FROM else 0
+    found = parallel_map(lambda block: _probe_block(sources[block.index], block, density, n_patches), probed)
+    parts = [part for part in found if part]
     if not parts:
         return None
     boxes: dict[int, list[Region]] = {}
@@ -102,10 +108,12 @@ def _probe(sources: Sequence[Source], blocks: list[_Block], chosen: set[int]) ->
         np.concatenate([part.values for part in parts], axis=1),
         np.concatenate([part.spots for part in parts]),
         {label: np.concatenate([p.hinted[label] for p in parts if label in p.hinted]) for label in labels},
+        [spot for part in parts for spot in part.patches],
+        [sketch for part in parts for sketch in part.sketches],
     )
 
 
-def _probe_block(source: Source, block: _Block, density: float) -> Survey | None:
+def _probe_block(source: Source, block: _Block, density: float, n_patches: int) -> Survey | None:
     values, valid = source.read(block.region)
     box = regions.bounding_box(valid, block.region)
     if box is None:
@@ -123,7 +131,20 @@ def _probe_block(source: Source, block: _Block, density: float) -> Survey | None
         every = values.reshape(len(values), -1) if valid is None else values[:, valid]
         sample = np.column_stack([sample, every.min(axis=1), every.max(axis=1)])
     hinted = _hinted_spots(source, block, valid) if block.hinted else {}
-    return Survey({block.index: box}, sample, _spots(block, positions), hinted)
+    patches, sketches = _sketched(block, values, valid, n_patches) if n_patches else ([], [])
+    return Survey({block.index: box}, sample, _spots(block, positions), hinted, patches, sketches)
+
+
+def _sketched(
+    block: _Block, values: Array, valid: Array | None, most: int
+) -> tuple[list[Array], list[Array]]:
+    boxes = [box for box in rarity.patches(values.shape[1:]) if valid is None or valid[box].all()]
+    boxes = [boxes[index] for index in _scattered(len(boxes), most)]
+    if not boxes:
+        return [], []
+    middles = np.array([[(span.start + span.stop) // 2 for span in box] for box in boxes])
+    sketches = rarity.sketch(np.stack([values[:, *box] for box in boxes]))
+    return list(_spots(block, tuple(middles.T))), list(sketches)
 
 
 def _hinted_spots(source: Source, block: _Block, valid: Array | None) -> dict[int, Array]:

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
@@ -38,10 +38,27 @@ class _Run:
             self.progress(*self.state)
 
 
+class _Idle:
+    """How many of a run's workers have nothing to do. It dips below 0 when a thread that waited goes on."""
+
+    def __init__(self, workers: int) -> None:
+        self._count, self._lock = min(workers, MAX_WORKERS) - 1, threading.Lock()
+
+    def take(self, wanted: int) -> int:
+        with self._lock:
+            taken = max(0, min(wanted, self._count))
+            self._count -= taken
+        return taken
+
+    def add(self, count: int) -> None:
+        with self._lock:
+            self._count += count
+
+
 @dataclass(frozen=True)
 class _Scope:
     run: _Run
-    workers: int
+    idle: _Idle
     failures: tuple[list[BaseException], ...] = ()  # one list for each enclosing parallel_map
 
 
@@ -92,9 +109,9 @@ def available_cores() -> int:
 @contextmanager
 def running(workers: int | None = None, progress: Progress | None = None) -> Iterator[None]:
     """Give the enclosed work its threads and its progress callback. What is left out is inherited."""
-    outer = _scope.get() or _Scope(_Run(), available_cores())
+    outer = _scope.get() or _Scope(_Run(), _Idle(available_cores()))
     run = _Run(progress) if progress else outer.run
-    token = _scope.set(_Scope(run, min(workers or outer.workers, MAX_WORKERS), outer.failures))
+    token = _scope.set(_Scope(run, _Idle(workers) if workers else outer.idle, outer.failures))
     try:
         with _process.serial_blas():
             yield
@@ -123,7 +140,7 @@ def parallel_map(
 ) -> list[Outcome]:
     """Apply ``function`` to each item, ``at_once`` at most at a time, and return the outcomes in order.
 
-    The calling thread takes part. Workers left over go to nested calls, which otherwise run inline.
+    The calling thread takes part. Idle workers join nested calls too, so the last tile is shared.
     """
     scope = _scope.get()
     if scope is None:
@@ -131,26 +148,38 @@ def parallel_map(
             return parallel_map(function, items, at_once)
     work = list(items)
     outcomes: list[Any] = [None] * len(work)
-    lanes = max(1, min(scope.workers, len(work), at_once))
     failures: list[BaseException] = []
-    inner = _Scope(scope.run, scope.workers // lanes, (*scope.failures, failures))
+    inner = _Scope(scope.run, scope.idle, (*scope.failures, failures))
     turns = iter(range(len(work)))
+    helpers: list[Future[None]] = []
 
-    def take_turns() -> None:
+    def recruit(left: int) -> None:
+        for _ in range(scope.idle.take(min(left, at_once - 1 - len(helpers)))):
+            helpers.append(_process.pool.submit(copy_context().run, assist))
+
+    def assist() -> None:
+        take_turns(leading=False)
+        scope.idle.add(1)
+
+    def take_turns(leading: bool) -> None:
         _scope.set(inner)
         try:
             for turn in turns:
                 checkpoint()
+                if leading:
+                    recruit(len(work) - 1 - turn)
                 outcomes[turn] = function(work[turn])
         except BaseException as failure:
             failures.append(failure)
 
-    helpers = [_process.pool.submit(copy_context().run, take_turns) for _ in range(lanes - 1)]
     try:
-        copy_context().run(take_turns)
-        busy = [helper for helper in helpers if not helper.cancel()]
+        copy_context().run(take_turns, True)
+        busy = [helper for helper in helpers if not (helper.cancel() or helper.done())]
+        lent = bool(busy)  # while this thread waits, another may work in its place
+        scope.idle.add(sum(helper.cancelled() for helper in helpers) + lent)
         while busy and wait(busy, _HEARTBEAT_SECONDS).not_done:
             checkpoint()
+        scope.idle.add(-lent)
     except BaseException as failure:  # Ctrl-C while waiting: nothing may still write once we return
         failures.append(failure)
         wait([helper for helper in helpers if not helper.cancel()])

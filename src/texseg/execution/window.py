@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -35,11 +34,12 @@ class Window:
         """Which pixels count, or ``None`` if all do."""
         return self.cached("valid", lambda: self.source.read(self.region)[1])
 
-    @cached_property
+    @property
     def hints(self) -> Array | None:
         """The user's label at each valid pixel (0 for none), or ``None`` if the window holds no hint."""
-        if self.source.hints is None:
-            return None
+        return None if self.source.hints is None else self.cached("hints", self._read_hints)
+
+    def _read_hints(self) -> Array | None:
         hints = self.crop(self.source.hints).astype(np.uint8, order="C")
         if self.valid is not None:
             hints *= self.valid
