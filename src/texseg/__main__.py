@@ -1,0 +1,33 @@
+"""The process behind ``texseg`` and ``python -m texseg``."""
+
+import gc
+import os
+import signal
+import sys
+import threading
+
+from texseg.cli import INTERRUPTED, main
+
+_GRACE_SECONDS = 1.2
+
+
+def _stop(*_: object) -> None:
+    """Unwind, which removes drafts. A thread that is compiling cannot be stopped, so leave soon anyway."""
+    deadline = threading.Timer(_GRACE_SECONDS, os._exit, [INTERRUPTED])
+    deadline.daemon = True
+    deadline.start()
+    raise KeyboardInterrupt
+
+
+def run() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # texseg has its own threads; these would only spin
+    gc.set_threshold(100_000)  # importing Numba makes many objects and little garbage
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    status = main()
+    gc.freeze()  # spares a last sweep over all of them
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    run()

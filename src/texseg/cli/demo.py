@@ -1,0 +1,45 @@
+"""``texseg demo``."""
+
+from pathlib import Path
+
+import click
+
+import texseg
+from texseg import datasets, metrics
+from texseg.cli import console, files, job, options
+from texseg.cli.options import PATH, Command, Values
+from texseg.cli.settings import FEATURES, METHODS
+from texseg.report import pictures
+
+_SHAPE, _N_CLASSES = (512, 512), 3
+
+
+@FEATURES.section
+@METHODS.section
+@click.command(cls=Command)
+@click.option(
+    "-o", "--output", "folder", type=PATH, default="texseg-demo", show_default=True, metavar="FOLDER"
+)
+@options.overwrite
+def demo(folder: Path, overwrite: bool, features: Values, method: Values) -> None:
+    """Segment a mosaic of photographs of brick, grass and gravel, and score the result."""
+    if "contour" in method:
+        raise click.UsageError("--contour needs 2 classes, and the mosaic has 3")
+    feature, clustering = FEATURES.build(features), METHODS.build(method)
+    paths = [folder / f"{name}.png" for name in ("mosaic", "truth", "labels", "overlay")]
+    outputs = files.Outputs(overwrite)
+    for path in paths:
+        outputs.check(path)
+    mosaic_file, truth_file, labels_file, overlay_file = paths
+
+    mosaic, truth = datasets.mosaic(_SHAPE, _N_CLASSES, "photos")
+    with console.progress() as progress:
+        result = texseg.segment(mosaic, _N_CLASSES, features=feature, method=clustering, progress=progress)
+    job.write_bytes(mosaic_file, pictures.png(mosaic), overwrite)
+    job.write_bytes(truth_file, pictures.png(truth), overwrite)
+    result.save(labels_file, overwrite)
+    job.write_overlay(result, overlay_file, overwrite)
+
+    job.show_shares(mosaic_file, job.shares(result))
+    console.say(f"Accuracy: {metrics.accuracy(result.labels, truth):.1%}")
+    console.say(f"The picture is {overlay_file}")

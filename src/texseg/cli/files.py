@@ -1,0 +1,149 @@
+"""Which files a command reads, what its outputs are called, and that none of them destroys anything."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from texseg import io
+from texseg.cli import console
+from texseg.cli.options import Values
+from texseg.errors import TexsegError
+from texseg.image import Image
+
+LABELS, OVERLAY, RECORD = ".labels", ".overlay", ".record.json"
+_PLACEHOLDER = re.compile(r"\{(name|folder)\}")
+
+
+def find_images(arguments: Iterable[Path], guides: Values) -> list[Path]:
+    """Each input once, with a folder of images replaced by those images."""
+    found: dict[str, Path] = {}
+    for argument in arguments:
+        for path in _listed(argument, guides):
+            found.setdefault(_absolute(path), path)
+    return list(found.values())
+
+
+def _listed(argument: Path, guides: Values) -> list[Path]:
+    """A folder's images, without their masks and hints, and without an earlier run's outputs."""
+    with suppress(OSError):  # opening it will tell the cause
+        if argument.is_dir():
+            images = io.images_in(argument)
+            guiding = {_absolute(fill(name, path)) for name in guides.values() for path in images}
+            kept = (path for path in images if not io.stem(path).endswith((LABELS, OVERLAY)))
+            return [path for path in kept if _absolute(path) not in guiding] or images
+    return [argument]
+
+
+def _absolute(path: Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (links keep their own names)
+
+
+def open_image(path: Path, reading: Values) -> Image:
+    if reading.get("channel_axis") == "none":
+        reading = {**reading, "channel_axis": None}
+    return io.read(path, **reading)
+
+
+def is_pattern(text: str) -> bool:
+    return bool(_PLACEHOLDER.search(text))
+
+
+def fill(pattern: str, source: Path, name: str | None = None) -> Path:
+    """A path with ``{name}`` and ``{folder}`` replaced by an input's."""
+    values = {"name": name or io.stem(source), "folder": str(source.parent)}
+    return Path(_PLACEHOLDER.sub(lambda match: values[match[1]], pattern))
+
+
+def beside(labels: Path, ending: str) -> Path:
+    """A file that goes with a label file. Nothing but labels belongs inside a Zarr store."""
+    store = next((parent for parent in labels.parents if parent.suffix == ".zarr"), None)
+    # With the format in it, so that labels.tif and labels.png do not contend for one overlay.
+    name = labels.name.removesuffix(".png")
+    return store.with_name(f"{io.stem(store)}.{name}{ending}") if store else labels.with_name(name + ending)
+
+
+def guide_files(patterns: Values, sources: Sequence[Path]) -> dict[Path, dict[str, Path]]:
+    """Each input's mask, hints and contour. Strokes are often painted on only some of a study's images."""
+    found = {source: {kind: fill(name, source) for kind, name in patterns.items()} for source in sources}
+    if is_pattern(patterns.get("hints", "")):
+        unpainted = [guides for guides in found.values() if not guides["hints"].exists()]
+        if len(unpainted) == len(sources):
+            raise TexsegError(f"--hints: no input has such a file, as {unpainted[0]['hints']} would be")
+        for guides in unpainted:
+            del guides["hints"]
+        console.tell(f"Hints found for {len(sources) - len(unpainted)} of {len(sources)} inputs")
+    for name in patterns.values():
+        if not is_pattern(name):
+            Path(name).stat()  # one error, and not one for each input
+    return found
+
+
+def distinct_names(sources: Sequence[Path]) -> list[str]:
+    """Each input's name. Those that share one get as much of their paths as tells them apart."""
+    choices = [_longer_names(source, number) for number, source in enumerate(sources, 1)]
+    names = [choice[0] for choice in choices]
+    sharing: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        sharing.setdefault(name.casefold(), []).append(index)  # some file systems ignore case
+    taken = set(sharing)
+    for group in (group for group in sharing.values() if len(group) > 1):
+        for candidates in zip(*(choices[index] for index in group), strict=True):
+            counts = Counter(candidate.casefold() for candidate in candidates)
+            if len(counts) == len(group) and taken.isdisjoint(counts):
+                break
+        taken.update(counts)
+        for index, candidate in zip(group, candidates, strict=True):
+            names[index] = candidate
+    return names
+
+
+def _longer_names(source: Path, number: int) -> list[str]:
+    folders, whole = source.absolute().parent.resolve().parts[1:], source.name.replace(".", "_")
+    stems = (io.stem(source), whole)
+    names = ["_".join((*folders[::-1][:depth][::-1], stem)) for depth in range(4) for stem in stems]
+    return [*names, f"{whole}_{number}"]
+
+
+class Outputs:
+    """Checks each output of a run against all its inputs and its other outputs, in constant time."""
+
+    def __init__(self, overwrite: bool, inputs: Iterable[Path | None] = ()) -> None:
+        self._overwrite = overwrite
+        self._claimed: set[str] = set()
+        self._inputs: defaultdict[str, set[Path]] = defaultdict(set)
+        self._within: defaultdict[str, dict[Path, Path]] = defaultdict(dict)  # a folder, and one input in it
+        self.protect(inputs)
+
+    def protect(self, inputs: Iterable[Path | None]) -> None:
+        for path in (Path(os.path.realpath(path)) for path in inputs if path):
+            self._inputs[_key(path)].add(path)
+            for folder in path.parents:
+                self._within[_key(folder)][folder] = path
+
+    def check(self, path: Path) -> None:
+        real = Path(os.path.realpath(path))
+        around = (source for each in (real, *real.parents) for source in self._inputs[_key(each)])
+        io.check_output(path, [*around, *self._within[_key(real)].values()], self._overwrite)
+        if _key(real) in self._claimed:
+            raise TexsegError(f"{path}: two outputs of this run would have this name")
+        self._claimed.add(_key(real))
+
+
+def _key(path: Path) -> str:
+    return str(path).casefold()
+
+
+def require_ending(flag: str, name: str | Path | None, *endings: str) -> None:
+    if name is not None and not str(name).lower().endswith(endings):
+        raise click.UsageError(f"{flag} needs a name that ends with {' or '.join(endings)}, not {name}")
+
+
+def refuse_image_name(model: str | Path | None) -> None:
+    """In ``-o *.png``, with the model's name forgotten, the shell puts an image in its place."""
+    if model is not None and io.output_suffix(model):
+        raise click.UsageError(f"{model} is an image's name: call the model something like study.texseg")

@@ -1,0 +1,60 @@
+"""``texseg fit``."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+import texseg
+from texseg.cli import console, files, options
+from texseg.cli.inputs import Failures, open_inputs
+from texseg.cli.options import PATH, Command, Section, Values
+from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
+
+
+@Section("fitting", "Classes", *options.fitting.options, options.CHECK_UNITS)
+@options.guides
+@options.reading
+@Section("execution", "Resources", options.WORKERS, options.MEMORY)
+@FEATURES.section
+@METHODS.section
+@click.command(cls=Command, epilog=options.NAMES)
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="MODEL", help="Such as study.texseg.")
+@options.overwrite
+def fit(
+    inputs: tuple[Path, ...],
+    output: Path,
+    overwrite: bool,
+    fitting: Values,
+    guides: Values,
+    reading: Values,
+    execution: Values,
+    features: Values,
+    method: Values,
+) -> int:
+    """Learn one set of classes from many images, and save it for texseg apply.
+
+    An input is an image file, a DICOM folder, a Zarr store or a folder of images.
+    """
+    recipe, sources = recipe_of(fitting, features, method), files.find_images(inputs, guides)
+    files.refuse_image_name(output)
+    if files.is_pattern(method.get("contour", "")):
+        raise click.UsageError("--contour takes one file for the whole study")
+    outputs, failures = files.Outputs(overwrite), Failures(len(sources))
+    opened = open_inputs(sources, guides | on_the_grid(method), reading, outputs, failures)
+    if not opened:
+        return failures.conclude()
+    outputs.check(output)
+    if "contour" in method:
+        recipe["method"] = replace(recipe["method"], contour=np.asarray(opened[0].guides["contour"]))
+    each: Values = {kind: [given.guides.get(kind) for given in opened] for kind in guides}
+    with console.progress() as progress:
+        model = texseg.fit(
+            [given.image for given in opened], **recipe, **each, **execution, progress=progress
+        )
+    model.save(output, overwrite)
+    console.say(f"{console.classes(model.n_classes)} in {len(opened)} image{'s' * (len(opened) > 1)}")
+    console.wrote(output)
+    return failures.conclude()

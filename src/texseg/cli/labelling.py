@@ -1,0 +1,73 @@
+"""``texseg segment`` and ``texseg apply``."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+import texseg
+from texseg.cli import batch, options
+from texseg.cli.job import segment_with
+from texseg.cli.options import PATH, Command, Section, Values, option
+from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
+
+_OUTPUTS = (
+    click.Option(
+        ["-o", "--output"],
+        required=True,
+        metavar="FILE|FOLDER",
+        help="Where the labels go. A file's ending sets the format; in a folder, each input's format does.",
+    ),
+    option("--overlay/--no-overlay", help="A picture of the classes, beside the labels. [default: on]"),
+    option("--report", metavar="FILE.html", help="One page that shows the results."),
+    option("--csv", metavar="FILE.csv", help="Each class's size and intensity, for all inputs."),
+    option("--confidence", metavar="FILE", help="A map from 0 to 1 that is low where labels may be wrong."),
+    option("--polygons", metavar="FILE.geojson", help="The classes' outlines."),
+)
+_OTHER_CLASSES = option(
+    "-k",
+    "--classes",
+    "n_classes",
+    type=int,
+    metavar="N",
+    help="Another level of the model's merge hierarchy.",
+)
+_SAVE_MODEL = option("--save-model", "model", metavar="FILE", help="The fitted model, for texseg apply.")
+
+
+@Section("wanted", "Outputs", *_OUTPUTS, _SAVE_MODEL)
+@options.fitting
+@options.guides
+@options.reading
+@options.execution
+@FEATURES.section
+@METHODS.section
+@click.command(cls=Command, epilog=options.NAMES)
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@options.overwrite
+def segment(fitting: Values, features: Values, method: Values, guides: Values, **rest: Any) -> int:
+    """Split each image into regions of uniform texture.
+
+    An input is an image file, a DICOM folder, a Zarr store or a folder of images. Each gets classes of its
+    own; for the same classes in all of them, use fit and apply.
+    """
+    label = partial(segment_with, **recipe_of(fitting, features, method))
+    return batch.run(label, guides=guides | on_the_grid(method), **rest)
+
+
+@Section("wanted", "Outputs", *_OUTPUTS)
+@Section("using", "Model", _OTHER_CLASSES, options.CHECK_UNITS)
+@options.guides
+@options.reading
+@options.execution
+@click.command(cls=Command, epilog=options.NAMES)
+@click.argument("model", type=PATH)
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
+@options.overwrite
+def apply(model: Path, using: Values, **rest: Any) -> int:
+    """Label images with the classes of a saved model, so that a texture has one number in all of them."""
+    fitted = texseg.load_model(model)
+    if "n_classes" in using:
+        fitted = fitted.with_classes(using.pop("n_classes"))
+    return batch.run(partial(fitted.apply, **using), model=model, **rest)
