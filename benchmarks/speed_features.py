@@ -34,14 +34,19 @@ def opencv_responses(image, masks):
     return [cv2.filter2D(image, -1, mask, borderType=cv2.BORDER_REFLECT) for mask in masks]
 
 
-def opencv_dimension(surface):
-    dimension = np.full_like(surface, 3)
-    high = low = surface
-    for weight in SLOPE_WEIGHTS:
-        high, low = cv2.dilate(high, None), cv2.erode(low, None)
-        mean = cv2.blur(cv2.subtract(high, low), (WINDOW, WINDOW), borderType=cv2.BORDER_REFLECT)
-        cv2.scaleAdd(cv2.log(mean), -weight, dimension, dimension)
-    return dimension
+def opencv_dimensions(surfaces):
+    """Working arrays are reused: fresh ones take OpenCV several times as long."""
+    buffers, dimensions = np.empty((4, 1024, 1024), np.float32), []
+    for surface in surfaces:
+        dimension = np.full_like(surface, 3)
+        high = low = surface
+        for weight in SLOPE_WEIGHTS:
+            high, low = cv2.dilate(high, None, buffers[0]), cv2.erode(low, None, buffers[1])
+            variation = cv2.subtract(high, low, buffers[2])
+            mean = cv2.blur(variation, (WINDOW, WINDOW), buffers[3], borderType=cv2.BORDER_REFLECT)
+            cv2.scaleAdd(cv2.log(mean, mean), -weight, dimension, dimension)
+        dimensions.append(dimension)
+    return dimensions
 
 
 def scipy_response(volume, sigma, frequencies):
@@ -81,7 +86,7 @@ def fractal():
         "Fractal dimension of those 8 maps, ε = 1 to 4",
         "OpenCV morphology, `blur` and `log`",
         ours=lambda: [fractal_dimension(response, len(EPSILONS), WINDOW) for response in responses],
-        theirs=lambda: [opencv_dimension(response) for response in responses],
+        theirs=lambda: opencv_dimensions(responses),
         target=2,
         check=lambda ours, theirs: within(5e-3, ours, theirs),
     )

@@ -5,6 +5,7 @@ import numpy as np
 import skfuzzy
 from skimage.segmentation import chan_vese
 from sklearn.cluster import KMeans
+from speed_features import opencv_dimensions, opencv_responses
 from timing import Quality, Race, main
 
 import texseg
@@ -108,22 +109,8 @@ def iterative_kmeans():
 
 def peer_fractal(image, settings):
     pixels = image.astype(np.float32) / 255
-    logs = np.log(np.arange(1, settings.max_epsilon + 1))
-    slopes = (logs - logs.mean()) / np.square(logs - logs.mean()).sum()
-    maps = []
-    for wavelength in settings.wavelengths:
-        sigma = settings.envelope * wavelength
-        size = (2 * int(np.ceil(3 * sigma)) + 1,) * 2
-        for angle in np.arange(8) * np.pi / 8:
-            mask = cv2.getGaborKernel(size, sigma, angle, wavelength, 1, 0, cv2.CV_32F)
-            high = low = cv2.filter2D(pixels, -1, mask, borderType=cv2.BORDER_REFLECT)
-            dimension = np.full(image.shape, 3, np.float32)
-            for slope in slopes:
-                high, low = cv2.dilate(high, None), cv2.erode(low, None)
-                variation = cv2.blur(cv2.subtract(high, low), (settings.window,) * 2)
-                dimension = cv2.scaleAdd(cv2.log(cv2.max(variation, 1e-6)), -slope, dimension)
-            maps.append(dimension)
-    return maps
+    masks = settings.bank().masks()
+    return opencv_dimensions(opencv_responses(pixels, [np.float32(mask)])[0] for mask in masks)
 
 
 def peer_rounds(maps, n_classes, widths=(65, 33, 17, 9)):

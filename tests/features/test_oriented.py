@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from texseg.arrays import trim
 from texseg.errors import TexsegError
 from texseg.features import Energy, Fractal, fractal_dimension
-from texseg.kernels.extremes import variations
+from texseg.kernels.variation import log_variations
 
 
 def slow_dimension(surface, radii, window):
@@ -49,16 +50,31 @@ def test_dimension_agrees_with_the_slow_reference(noise, shape, epsilon, window)
     np.testing.assert_allclose(fractal_dimension(surface, epsilon, window), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("diamond", [False, True])
 @pytest.mark.parametrize(
-    ("shape", "growth"), [((90, 100), (1, 1)), ((9, 30, 31), (1, 1, 1)), ((3, 20, 21), (0, 1, 1))]
+    ("shape", "growth", "window"),
+    [
+        ((40, 100), (1, 1), (9, 9)),
+        ((30, 63), (2, 2), (1, 31)),
+        ((30, 64), (3, 0), (5, 1)),
+        ((12, 30, 31), (1, 1, 1), (3, 5, 7)),
+        ((3, 20, 21), (0, 1, 2), (3, 3, 3)),
+    ],
 )
-def test_variation_over_a_diamond(noise, shape, growth):
-    surface = noise(*shape).astype(np.float32)
-    inside = tuple(slice(3 * g, n - 3 * g) for g, n in zip(growth, shape, strict=True))
-    for epsilon, variation in enumerate(variations(surface, growth, 3, diamond=True), 1):
-        footprint = sum(map(abs, np.ogrid[[slice(-epsilon * g, epsilon * g + 1) for g in growth]])) <= epsilon
-        expected = ndimage.morphological_gradient(surface, footprint=footprint)[inside]
-        np.testing.assert_array_equal(variation[tuple(map(slice, expected.shape))], expected)
+def test_the_sweep_agrees_with_morphology(noise, shape, growth, window, diamond):
+    surface, weights, floors = noise(*shape), [0.5, -2, 1], [0.1, 0, 0.3]
+    step = np.ones(2 * np.array(growth) + 1, bool)
+    if diamond:
+        offsets = np.ogrid[[slice(-g, g + 1) for g in growth]]
+        step = sum(abs(offset) / max(g, 1) for offset, g in zip(offsets, growth, strict=True)) == 1
+        step &= sum(offset != 0 for offset in offsets) == 1
+        step[growth] = True
+    expected, high, low = 3, surface, surface
+    for weight, floor in zip(weights, floors, strict=True):
+        high, low = ndimage.maximum_filter(high, footprint=step), ndimage.minimum_filter(low, footprint=step)
+        expected += weight * np.log(ndimage.uniform_filter(high - low, window) + floor)
+    found = log_variations(surface, growth, window, weights, floors, 3, diamond)
+    np.testing.assert_allclose(found, trim(expected, 3 * np.array(growth) + np.array(window) // 2), atol=1e-4)
 
 
 def test_dimension_ignores_units_and_dtype(noise):

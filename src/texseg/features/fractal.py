@@ -63,11 +63,11 @@ class Dimension:
         )
 
     @cached_property
-    def _slope_weights(self) -> list[float]:
+    def _slope_weights(self) -> Array:
         """The least-squares slope is this weighted sum of the points' heights."""
         centred = np.log(np.arange(1, self.max_epsilon + 1))
         centred -= centred.mean()
-        return (centred / (centred @ centred)).tolist()
+        return centred / (centred @ centred)
 
     def __call__(self, response: Array) -> Array:
         box = self._estimate(response, diamond=False)
@@ -75,16 +75,11 @@ class Dimension:
         return (box + self._estimate(response, diamond=True)) / 2 if self.isotropic else box
 
     def _estimate(self, response: Array, diamond: bool) -> Array:
-        from texseg.kernels.extremes import variations
-        from texseg.kernels.logarithm import add_log
-        from texseg.kernels.separable import box_mean
+        from texseg.kernels.variation import log_variations
 
-        for index, variation in enumerate(variations(response, self.growth, self.max_epsilon, diamond)):
-            mean = box_mean(variation, self.window)
-            if index == 0:
-                dimension = np.full_like(mean, response.ndim + 1)
-            add_log(dimension, -self._slope_weights[index], mean, _LEAST_SLOPE * (index + 1))
-        return dimension[tuple(slice(n - 2 * h) for n, h in zip(response.shape, self.halo, strict=True))]
+        floors = _LEAST_SLOPE * np.arange(1, self.max_epsilon + 1)
+        weights = -self._slope_weights
+        return log_variations(response, self.growth, self.window, weights, floors, response.ndim + 1, diamond)
 
 
 def fractal_dimension(surface: ArrayLike, max_epsilon: int = 4, window: int = 9) -> Array:
@@ -99,13 +94,15 @@ def fractal_dimension(surface: ArrayLike, max_epsilon: int = 4, window: int = 9)
     if not np.isfinite(high - low):
         raise TexsegError("the surface has NaN or infinite values: texseg.feature_maps can mask them")
     measure = Dimension.of(max_epsilon, window, (1.0,) * surface.ndim)
-    padded = np.pad(surface, [(halo, halo) for halo in measure.halo], "symmetric")
+    first, *others = measure.halo
     out = np.empty(surface.shape, np.float32)
 
     def fill(rows: slice) -> None:
-        strip = padded[rows.start : rows.stop + 2 * measure.halo[0]] - low
+        strip = surface[max(rows.start - first, 0) : rows.stop + first]
+        strip = np.subtract(strip, low, dtype=np.result_type(strip, np.float32))
         strip /= high - low or 1
-        out[rows] = measure(strip)
+        ends = max(first - rows.start, 0), max(rows.stop + first - len(surface), 0)
+        out[rows] = measure(np.pad(strip, [ends, *((halo, halo) for halo in others)], "symmetric"))
 
-    parallel_map(fill, strips(surface.shape, measure.halo[0]))
+    parallel_map(fill, strips(surface.shape, first))
     return out

@@ -19,7 +19,7 @@ def log(values: Array, offset: float = 0.0) -> Array:
 
 def add_log(total: Array, weight: float, values: Array, offset: float) -> None:
     """``total += weight * ln(values + offset)``, on float32, C-order arrays of one shape."""
-    _add_log(total.reshape(-1), np.float32(weight), values.reshape(-1), np.float32(offset))
+    add_log_flat(total.reshape(-1), np.float32(weight), values.reshape(-1), np.float32(offset))
 
 
 @kernel
@@ -41,6 +41,6 @@ def _log_in_place(values: Array, offset: np.float32) -> None:
 
 
 @kernel
-def _add_log(total: Array, weight: np.float32, values: Array, offset: np.float32) -> None:
+def add_log_flat(total: Array, weight: np.float32, values: Array, offset: np.float32) -> None:
     for i in range(total.size):
         total[i] += weight * _log(values[i] + offset)

@@ -93,7 +93,7 @@ def _weighted_sums(lanes: int) -> Any:
     return sums
 
 
-_sums_64, _sums_8, _sums_1 = _weighted_sums(64), _weighted_sums(8), _weighted_sums(1)
+sums_64, _sums_8, _sums_1 = _weighted_sums(64), _weighted_sums(8), _weighted_sums(1)
 
 
 @kernel
@@ -114,10 +114,10 @@ def _correlate(source: Array, taps: Array, stride: int, dilation: int, out: Arra
             to = 0 if thin else (b * runs + r) * run
             done = 0
             while run - done >= 64:
-                _sums_64(source, start + done, step, taps, target, to + done)
+                sums_64(source, start + done, step, taps, target, to + done)
                 done += 64
             if run >= 64 and done < run:  # the last block overlaps the one before
-                _sums_64(source, start + run - 64, step, taps, target, to + run - 64)
+                sums_64(source, start + run - 64, step, taps, target, to + run - 64)
                 done = run
             while run - done >= 8:
                 _sums_8(source, start + done, step, taps, target, to + done)
