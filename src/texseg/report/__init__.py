@@ -3,10 +3,11 @@
 from typing import Any
 
 from texseg.report import pictures
+from texseg.report.pictures import overlay_png
 from texseg.report.sheet import Summary, summarise
 from texseg.report.writer import write_report
 
-__all__ = ["Summary", "pictures", "summarise", "write_comparison", "write_report"]
+__all__ = ["Summary", "overlay_png", "pictures", "summarise", "write_comparison", "write_report"]
 
 
 def __getattr__(name: str) -> Any:

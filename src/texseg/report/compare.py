@@ -1,20 +1,24 @@
 """Writes the page that sets the published methods and the default one side by side."""
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from texseg.errors import TexsegError
+from texseg.execution.threads import Progress
+from texseg.features import Fractal, Wavelet
 from texseg.image import Image, as_image
-from texseg.io.atomic import PathLike, atomic_output
-from texseg.recipe import Auto, classes_of
-from texseg.report import markup
-from texseg.report.experiments import PLAIN, PUBLISHED, STARTS, WAVELET_METHODS, Project
+from texseg.io.atomic import PathLike
+from texseg.methods import IterativeKMeans
+from texseg.recipe import Auto, classes_of, scale_of, seed_of
+from texseg.report import examples, markup
+from texseg.report.experiments import PLAIN_WINDOW, STARTS, WAVELET_METHODS, Project
 from texseg.report.gallery import Gallery
 from texseg.report.markup import Command, Html, counted, tag
 from texseg.report.trials import Subject
+
+STAGE = "comparing"
 
 
 class Chapter(NamedTuple):
@@ -31,7 +35,7 @@ CHAPTERS = (
         "Filters",
         "Filters and fractal maps",
         "Steps 2 to 6",
-        "One Gabor filter turned to eight angles, the grey image masked by each, and the fractal dimension "
+        "One Gabor filter turned to several angles, the grey image masked by each, and the fractal dimension "
         "round every pixel of each response. A pixel's dimensions, over all wavelengths, are its vector.",
         Project.filters,
     ),
@@ -40,15 +44,15 @@ CHAPTERS = (
         "K-means",
         "Steps 7 to 10",
         f"The right number of classes, too few and too many, each from {STARTS} random starts. "
-        f"The vectors are first averaged over a window of side R = {PLAIN.smoothing_window}.",
-        lambda project: project.starts(PLAIN),
+        f"The vectors are first averaged over a window of side R = {PLAIN_WINDOW}.",
+        lambda project: project.starts(project.plain()),
     ),
     Chapter(
         "Iterative",
         "Iterative K-means",
         "Steps 11 and 12",
         "The same numbers of classes and starts, with the window shrinking round by round.",
-        lambda project: project.starts(PUBLISHED),
+        lambda project: project.starts(project.method),
     ),
     Chapter(
         "Boundaries",
@@ -59,7 +63,11 @@ CHAPTERS = (
         Project.rounds,
     ),
     Chapter(
-        "Mosaics", "Other textures and shapes", "Step 14", "Mosaics from texseg.datasets.", Project.mosaics
+        "Mosaics",
+        "Other textures and shapes",
+        "Step 14",
+        "Both kinds of K-means again, on mosaics that texseg.datasets makes.",
+        examples.mosaics,
     ),
     Chapter(
         "Energy",
@@ -74,15 +82,24 @@ CHAPTERS = (
         "Wavelet features",
         "Chen and Frey",
         "Intensity alone, then the wavelet tree with the paper's filter pairs. A weight w above 1 favours "
-        "the low frequencies, and one below 1 the fine detail.",
+        "the low frequencies, and one below 1 the fine detail. Chan-Vese has an inside and an outside, as in "
+        "the paper.",
         Project.wavelets,
     ),
     Chapter(
         "Noise",
-        "Noise and a bone scan",
+        "Binary noise",
         "Chen and Frey",
-        "Wavelet features are made for regions that differ in their mean under heavy noise, as these do.",
-        Project.noise_and_phantom,
+        "Wavelet features are made for regions that differ in their mean under heavy noise. Here 30% of the "
+        "pixels are white on one side, and 70% on the other.",
+        examples.noise,
+    ),
+    Chapter(
+        "Bone scan",
+        "A bone scan",
+        "Chen and Frey",
+        "Chan-Vese on a simulated scan. The weight w decides whether it outlines the bone or the lesions.",
+        examples.phantom,
     ),
 )
 
@@ -94,27 +111,41 @@ def write_comparison(
     n_classes: int | Auto = "auto",
     overwrite: bool = False,
     *,
+    features: Fractal | None = None,
+    method: IterativeKMeans | None = None,
+    wavelet: Wavelet | None = None,
     mask: Any = None,
+    scale: float | Auto = "auto",
     seed: int = 0,
     workers: int | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    memory: float | str | None = None,
+    progress: Progress | None = None,
     command: Command = None,
 ) -> None:
     """Carry out both papers' experiments on an image, and write them as one HTML page.
 
     ``n_classes`` is the right number of classes. With "auto" it is the truth's, or else the one that the
     default method finds. A volume is compared on one slice, and a large image on a square cut from it.
+    ``features``, ``method`` and ``wavelet`` are the settings that the papers' systems start from, by default
+    with ``decorrelate=False``. The other arguments are those of ``texseg.segment`` and ``write_report``.
     """
-    image = as_image(image)
-    count = classes_of(n_classes)
-    inputs = [image.path, *(file for file in (truth, mask) if isinstance(file, str | os.PathLike))]
-    with atomic_output(path, overwrite, inputs) as draft:
-        subject = Subject.of(image, truth, mask, {"seed": seed, "workers": workers})
-        body = _page(image, _project(subject, count), progress or (lambda *_: None), command)
-        markup.write_page(draft, f"Methods compared on {markup.name_of(image)}", body)
+    image, count = as_image(image), classes_of(n_classes)
+    if count == 1:
+        raise TexsegError("a comparison needs 2 classes or more, since it also tries too few")
+    options = {"scale": scale_of(scale), "seed": seed_of(seed), "workers": workers, "memory": memory}
+    settings = features or Fractal(), method or IterativeKMeans(decorrelate=False), wavelet or Wavelet()
+    tell = progress or (lambda *_: None)
+
+    def body() -> Iterator[Html]:
+        tell(STAGE, 0, len(CHAPTERS))
+        project = _project(Subject.of(image, truth, mask, options), count, *settings)
+        yield from _page(image, project, tell)
+        yield markup.command_section(command)
+
+    markup.write_page(path, overwrite, f"Methods compared on {markup.name_of(image)}", body())
 
 
-def _project(subject: Subject, n_classes: int | None) -> Project:
+def _project(subject: Subject, n_classes: int | None, *settings: Any) -> Project:
     subject.warm_up()
     for features, method in zip(("energy", "wavelet", "intensity"), WAVELET_METHODS, strict=True):
         subject.warm_up(features=features, method=method)
@@ -124,12 +155,14 @@ def _project(subject: Subject, n_classes: int | None) -> Project:
         raise TexsegError(default.note)
     reference = default.labels if subject.truth is None else subject.truth
     count = n_classes or max(2, np.count_nonzero(np.unique(reference)))
-    return Project(Gallery(subject, reference), int(count), default, int(default.labels.max()))
+    found = int(default.labels.max())
+    if subject.truth is None and count != found:  # colours follow a run with the right number of classes
+        given = subject.run("", int(count)).labels
+        reference = reference if given is None else given
+    return Project(Gallery(subject, reference), int(count), default, found, *settings)
 
 
-def _page(
-    image: Image, project: Project, progress: Callable[[str, int, int], None], command: Command
-) -> Iterator[Html]:
+def _page(image: Image, project: Project, progress: Progress) -> Iterator[Html]:
     facts = [*markup.facts_of(image), counted(project.n_classes, "class", "classes")]
     yield markup.heading(f"Methods compared on {markup.name_of(image)}", facts)
     about = (
@@ -137,15 +170,12 @@ def _page(
         "and mean IoU, with the best of a group in blue. Click a picture to enlarge it."
     )
     yield tag("p", f"{project.subject.note} {about}", class_="quiet")
-    links = [tag("a", chapter.link, href=f"#chapter{at}") for at, chapter in enumerate(CHAPTERS)]
+    links = [tag("a", chapter.link, href=f"#chapter{at}") for at, chapter in enumerate(CHAPTERS, 1)]
     yield tag("div", tag("nav", links), markup.fader(), class_="toolbar")
     sections = []
-    for at, chapter in enumerate(CHAPTERS):
-        progress("Comparing", at, len(CHAPTERS))
+    for at, chapter in enumerate(CHAPTERS, 1):
         title = tag("h2", chapter.title, " ", tag("small", chapter.steps))
-        sections.append(
-            tag("section", title, tag("p", chapter.text), chapter.content(project), id=f"chapter{at}")
-        )
-    progress("Comparing", len(CHAPTERS), len(CHAPTERS))
-    yield tag("div", sections, class_="tab", style=project.gallery.style)
-    yield markup.command_section(command)
+        content = chapter.content(project)
+        sections.append(tag("section", title, tag("p", chapter.text), content, id=f"chapter{at}"))
+        progress(STAGE, at, len(CHAPTERS))
+    yield project.gallery.scope(sections)

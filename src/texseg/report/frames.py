@@ -4,22 +4,21 @@ import base64
 import math
 import zlib
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.image import Image
 from texseg.report import pictures
 from texseg.report.markup import embedded
 from texseg.report.section import Section
 
-if TYPE_CHECKING:
-    from texseg.result import Result
-
 PAGE_PIXELS = 1 << 24
 MOST_FRAMES = 256
-SIDES = (512, 1400)  # the longest side of a frame, where there are many and where there are few
+SIDES = (512, 1600)  # the longest side of a frame, where there are many and where there are few
 PATCH_SIDES = (16, 96)
+SHARP_SIDE = 200  # smaller frames are shown with square pixels, which would magnify a JPEG's errors
 
 
 @dataclass(frozen=True)
@@ -31,38 +30,44 @@ class Frames:
     pictures: list[Array]
 
     @classmethod
-    def of(cls, result: "Result") -> "Frames":
-        image, count = result.image, Section.count(result.image)
+    def of(cls, image: Image) -> "Frames":
+        count = Section.count(image)
         side = int(np.clip(math.sqrt(PAGE_PIXELS / count), *SIDES))
-        most = min(MOST_FRAMES, PAGE_PIXELS // math.prod(Section.numbered(image, 0, side).size))
-        numbers = pictures.spread_numbers(count, most)
-        sections = [Section.numbered(image, number, side) for number in numbers]
+
+        def numbered(number: int) -> Section:
+            return replace(Section.numbered(image, number, side), least_side=1)  # the browser enlarges it
+
+        most = min(MOST_FRAMES, PAGE_PIXELS // math.prod(numbered(0).size))
+        sections = [numbered(number) for number in pictures.spread_numbers(count, most)]
         values = [section.values() for section in sections]
         contrast = pictures.Contrast.fit(image, values)
         return cls(sections, contrast, [contrast.picture(v) for v in values])
 
-    def labels(self, result: "Result") -> list[Array]:
-        return [section.sample(result.labels) for section in self.sections]
+    @property
+    def sharp(self) -> bool:
+        return max(self.sections[0].size) < SHARP_SIDE
 
-    def confidence(self, result: "Result", labels: list[Array]) -> list[str] | None:
-        if result.confidence is None:
-            return None
+    def sample(self, array: Any) -> list[Array]:
+        return [section.sample(array) for section in self.sections]
+
+    def confidence(self, confidence: Any, labels: list[Array]) -> list[str]:
+        """Pictures of the confidence, black where masked."""
         return [
-            embedded(pictures.heat(section.sample(result.confidence)) * (frame > 0)[..., None])
+            embedded(pictures.heat(section.sample(confidence), frame > 0), self.sharp)
             for section, frame in zip(self.sections, labels, strict=True)
         ]
 
-    def patches(self, result: "Result", labels: list[Array]) -> list[str | None]:
+    def patches(self, whole: Any, labels: list[Array], n_classes: int) -> list[str | None]:
         """For each class, the image at full resolution round its deepest point, with other classes dimmed."""
-        areas = np.array([np.bincount(frame.ravel(), minlength=result.n_classes + 1) for frame in labels])
+        areas = np.array([np.bincount(frame.ravel(), minlength=n_classes + 1) for frame in labels])
         side = int(np.clip(max(self.sections[0].shape * self.sections[0].steps) / 6, *PATCH_SIDES))
-        patches: list[str | None] = [None] * result.n_classes
+        patches: list[str | None] = [None] * n_classes
         for label in np.flatnonzero(areas[:, 1:].any(0)) + 1:
             best = int(areas[:, label].argmax())
             patch = self.sections[best].around(*pictures.deepest(labels[best] == label), side)
-            patch = replace(patch, max_side=2 * PATCH_SIDES[1])
+            patch = replace(patch, max_side=2 * PATCH_SIDES[1], least_side=PATCH_SIDES[1])
             rgb = self.contrast.picture(patch.values())
-            rgb[patch.sample(result.labels) != label] //= 3
+            rgb[patch.sample(whole) != label] //= 3
             patches[label - 1] = embedded(rgb)
         return patches
 

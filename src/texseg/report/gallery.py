@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from uuid import uuid4
 
 import numpy as np
 from PIL import Image as Pillow
@@ -23,9 +22,9 @@ def row(figures: Sequence[Html], columns: int, dense: bool = False) -> Html:
     return tag("div", list(figures), class_="row dense" if dense else "row", style=f"--columns:{columns}")
 
 
-def tabs(pages: Mapping[str, list[Html]]) -> list[Html]:
-    """Buttons that show one of several pages at a time."""
-    titles = {uuid4().hex: title for title in pages}
+def tabs(name: str, pages: Mapping[str, list[Html]]) -> list[Html]:
+    """Buttons that show one of several pages at a time. No other set on the page may have this ``name``."""
+    titles = {f"{name}{at}": title for at, title in enumerate(pages)}
     first = next(iter(titles))
     shown = [
         tag("div", pages[titles[key]], class_="tab", data_tab=key, hidden=key != first) for key in titles
@@ -57,13 +56,9 @@ class Gallery:
     def picture(self) -> Array:
         return pictures.picture(self.subject.section)
 
-    def scope(self, content: Html) -> Html:
+    def scope(self, content: list[Html]) -> Html:
         """All the labels inside lie over this subject's picture, which is stored once."""
-        return tag("div", content, style=self.style)
-
-    @property
-    def style(self) -> str:
-        return f"--picture:url({embedded(self.picture)})"
+        return tag("div", content, class_="tab", style=f"--picture:url({embedded(self.picture)})")
 
     def image(self, caption: str) -> Html:
         return _plain(caption, self.picture)

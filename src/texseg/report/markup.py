@@ -14,7 +14,9 @@ from PIL import Image as Pillow
 
 from texseg import __version__, limits
 from texseg.arrays import Array
+from texseg.errors import TexsegError
 from texseg.image import Image
+from texseg.io.atomic import PathLike, atomic_output
 from texseg.palette import class_colours
 from texseg.report.pictures import OPACITY, paletted
 
@@ -42,8 +44,12 @@ def _markup(child: Any) -> str:
     return child if isinstance(child, Html) else html.escape(str(child))
 
 
-def write_page(path: Path, title: str, body: Iterable[Html], script: str | None = None) -> None:
-    """Write the parts of ``body`` as they come, so that a long page is never held whole."""
+def write_page(
+    path: PathLike, overwrite: bool, title: str, body: Iterable[Html], script: str | None = None
+) -> None:
+    """Write the parts of ``body`` as they come. None is asked for until the path has been checked."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):  # so a page cannot replace an image either
+        raise TexsegError(f"{path}: the name of a page must end with .html")
     files = resources.files(__package__)
     code = "".join((files / name).read_text("utf-8") for name in ("page.js", script) if name)
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
@@ -57,7 +63,10 @@ def write_page(path: Path, title: str, body: Iterable[Html], script: str | None 
         tag("style", Html((files / "page.css").read_text("utf-8"))),
     )
     # A file's name may hold bytes that are not UTF-8.
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+    with (
+        atomic_output(path, overwrite) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
+    ):
         file.write(f'<!doctype html>\n<html lang="en">{head}<body style="--opacity:{OPACITY}"><main>\n')
         file.writelines(f"{part}\n" for part in body)
         file.write(tag("footer", f"Made by texseg {__version__}"))
@@ -75,8 +84,7 @@ def embedded(picture: Array | Pillow.Image, exact: bool = False) -> str:
 
 def label_layer(labels: Array) -> Html:
     """Class colours to lay over a picture. They fade with the page's slider."""
-    sharp = " sharp" if max(labels.shape) < 200 else ""
-    return tag("img", src=embedded(paletted(labels), exact=True), alt="", class_=f"over{sharp}")
+    return tag("img", src=embedded(paletted(labels), exact=True), alt="", class_="over", loading="lazy")
 
 
 def css_colour(label: int) -> str:
@@ -84,7 +92,7 @@ def css_colour(label: int) -> str:
 
 
 def name_of(image: Image) -> str:
-    return image.path.name if image.path else "Array"
+    return image.path.absolute().name if image.path else "Array"
 
 
 def counted(number: int, one: str, many: str) -> str:
@@ -95,9 +103,13 @@ def percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
+def grid_of(image: Image) -> str:
+    return f"{limits.describe(image.label_shape)} {'voxels' if 'Z' in image.axes else 'pixels'}"
+
+
 def facts_of(image: Image) -> list[str]:
     """The grid and channels. Nothing else in a file's header is shown, since it may name a patient."""
-    facts = [f"{limits.describe(image.label_shape)} {'voxels' if 'Z' in image.axes else 'pixels'}"]
+    facts = [grid_of(image)]
     if image.spacing:
         facts[0] += f" of {' × '.join(f'{step:.4g}' for step in image.spacing)} {image.unit or ''}".rstrip()
     return [*facts, "colour" if image.colour else counted(image.n_channels, "channel", "channels")]

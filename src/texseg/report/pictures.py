@@ -1,14 +1,16 @@
 """Pictures of images and their labels, as RGB uint8 arrays."""
 
 import io
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image as Pillow
 
 from texseg.arrays import Array
+from texseg.execution.lazy import is_dask
 from texseg.palette import class_colours
 from texseg.report.section import Section
 
@@ -21,6 +23,7 @@ NO_DATA_GREY = 24
 RAMP = ((40, 12, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37))
 CONTRAST_SAMPLE = 50_000
 CANDIDATE_SLICES = 48
+DEPTH_SAMPLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,9 @@ class Contrast:
     def picture(self, values: Array) -> Array:
         low, high, gamma = np.array([self.low, self.high, self.gamma], np.float32)[..., None, None]
         unit = np.clip((values - low) / np.maximum(high - low, np.finfo(np.float32).tiny), 0, 1)
-        levels = np.nan_to_num(unit**gamma * 255 + 0.5, nan=NO_DATA_GREY).astype(np.uint8)
+        levels = unit**gamma * 255 + 0.5
+        levels[np.isnan(levels)] = NO_DATA_GREY
+        levels = levels.astype(np.uint8)
         return np.dstack(list(levels) * (3 // len(levels)))
 
 
@@ -100,18 +105,23 @@ def paletted(labels: Array) -> Pillow.Image:
     return flat
 
 
-def heat(unit: Array) -> Array:
-    """Values from 0 to 1 on a ramp that brightens steadily, from dark blue to yellow."""
-    ramp = [np.interp(np.arange(256), np.linspace(0, 255, len(RAMP)), band) for band in np.transpose(RAMP)]
-    return np.transpose(ramp).astype(np.uint8)[(np.nan_to_num(unit).clip(0, 1) * 255).astype(np.uint8)]
+def heat(unit: Array, valid: Array | bool = True) -> Array:
+    """Values from 0 to 1 on a ramp that brightens steadily from dark blue to yellow; black if not valid."""
+    ramp = [np.interp(np.arange(256), np.linspace(1, 255, len(RAMP)), band, 0) for band in np.transpose(RAMP)]
+    levels = Pillow.fromarray((np.nan_to_num(unit).clip(0, 1) * 254 + 1).astype(np.uint8) * valid)
+    levels.putpalette(np.transpose(ramp).astype(np.uint8).tobytes())
+    return np.asarray(levels.convert("RGB"))
 
 
 def deepest(region: Array) -> tuple[int, int]:
     """The pixel of a region that lies farthest from its edge and from the picture's."""
     from scipy.ndimage import distance_transform_cdt
 
-    depth = distance_transform_cdt(np.pad(region, 1))[1:-1, 1:-1]
-    return divmod(int(depth.argmax()), region.shape[1])
+    step = max(1, math.isqrt(np.count_nonzero(region) // DEPTH_SAMPLE))
+    step = step if region[::step, ::step].any() else 1
+    depth = distance_transform_cdt(np.pad(region[::step, ::step], 1))[1:-1, 1:-1]
+    row, column = divmod(int(depth.argmax()), depth.shape[1])
+    return row * step, column * step
 
 
 def spread_numbers(count: int, most: int) -> list[int]:
@@ -120,30 +130,37 @@ def spread_numbers(count: int, most: int) -> list[int]:
     return [(2 * i + 1) * count // (2 * taken) for i in range(taken)]
 
 
-def variety(labels: Array) -> float:
-    """How much a section shows. Roots of areas favour the one that holds a small class."""
-    return float(np.sqrt(np.unique_counts(labels[labels != 0]).counts).sum())
+def most_telling(sections: Sequence[Section], labels: Sequence[Array]) -> int:
+    """Of the sections whose labels show nearly the most, the index of the one nearest to the middle."""
+    # Roots of areas favour a section that holds a small class.
+    variety = np.array([np.sqrt(np.unique_counts(frame[frame != 0]).counts).sum() for frame in labels])
+    usual = np.median(variety[variety > 0]) if variety.any() else 0
+    good = np.flatnonzero(variety >= variety.max() - (variety.max() - usual) / 3)
+    return int(min(good, key=lambda index: sections[index].off_centre))
 
 
-def section_showing(image: "Image", labels: Any, max_side: int, search: bool) -> Section:
-    """The slice that shows the classes best or, without ``search``, the middle one."""
+def section_showing(image: "Image", labels: Any, max_side: int) -> Section:
+    """The slice that shows the classes best, or a middle one where there are no labels to search."""
     count = Section.count(image)
-    numbers = spread_numbers(count, CANDIDATE_SLICES if search else 1)
-    numbers.sort(key=lambda number: abs(number - count // 2))
-    if len(numbers) > 1:
-        numbers.sort(key=lambda number: -variety(Section.numbered(image, number, 256).sample(labels)))
-    return Section.numbered(image, numbers[0], max_side)
-
-
-def telling_section(result: "Result", max_side: int) -> Section:
-    """Labels that are lazy or in a file cost too much to search."""
-    return section_showing(result.image, result.labels, max_side, isinstance(result.labels, np.ndarray))
+    sections = [
+        Section.numbered(image, number, max_side) for number in spread_numbers(count, CANDIDATE_SLICES)
+    ]
+    if labels is None or count == 1:
+        return min(sections, key=lambda section: section.off_centre)
+    glimpses = [replace(section, max_side=256, least_side=1).sample(labels) for section in sections]
+    return sections[most_telling(sections, glimpses)]
 
 
 def overlay(result: "Result", max_side: int = 2048) -> Array:
     """The classes over the image, with square pixels and no side longer than ``max_side``."""
-    section = telling_section(result, max_side)
+    # A search of lazy labels would work out all of them.
+    section = section_showing(result.image, None if is_dask(result.labels) else result.labels, max_side)
     return tint(picture(section), section.sample(result.labels))
+
+
+def overlay_png(result: "Result", max_side: int = 2048) -> bytes:
+    """A PNG file of the classes over the image, or over the slice that shows them best."""
+    return png(overlay(result, max_side))
 
 
 def png(pixels: Array) -> bytes:

@@ -10,11 +10,13 @@ import numpy as np
 from PIL import Image as Pillow
 
 from texseg.arrays import Array, Region, Shape
+from texseg.execution.lazy import is_dask
+from texseg.execution.memory import new_store
 from texseg.image import Image
 from texseg.views import blocks, region_shape, streaming_size
 
 WINDOW_VALUES = 1 << 22
-SMALLEST_SIDE = 256  # smaller views are enlarged, so that a boundary line does not cover a whole pixel
+HELD_MEMORY = 10**9
 NATURAL_BANDS = (("red", "green", "blue"), ("b4", "b3", "b2"), ("b04", "b03", "b02"))
 
 
@@ -42,6 +44,16 @@ def shown_bands(image: Image) -> list[list[int]]:
     return [third.tolist() for third in np.array_split(np.arange(count), 3)][::-1]
 
 
+def worked_out(array: Any) -> Any:
+    """A result that is cheap to slice. A Dask array would label whole tiles again for every slice of them."""
+    if not is_dask(array):
+        return array
+    store = new_store(array.shape, array.dtype, HELD_MEMORY)
+    for region in blocks(array.shape, streaming_size(array.shape, 4 * WINDOW_VALUES, array.chunksize)):
+        store[region] = array[region].compute()
+    return store
+
+
 @dataclass(frozen=True)
 class Section:
     """A rectangle in one plane of an image, or in one slice of a volume, drawn with square pixels."""
@@ -50,6 +62,7 @@ class Section:
     plane: Shape
     region: Region  # of the upright image
     max_side: int
+    least_side: int = 512  # smaller views are enlarged, so that a boundary line does not cover a pixel
 
     @classmethod
     def numbered(cls, source: Image, number: int, max_side: int) -> "Section":
@@ -98,7 +111,7 @@ class Section:
     def size(self) -> Shape:
         """The height and width of the picture."""
         sides = self.shape * self.steps / min(self.factors * self.steps)
-        sides *= max(1, min(math.ceil(SMALLEST_SIDE / sides.max()), self.max_side // sides.max()))
+        sides *= max(1, min(math.ceil(self.least_side / sides.max()), self.max_side // sides.max()))
         return tuple(max(1, round(side)) for side in sides)
 
     @property
@@ -110,6 +123,12 @@ class Section:
         if axis is not None:
             places.append(("slice", self.region[axis].start, image.shape[axis]))
         return ", ".join(f"{name} {index + 1}/{size}" for name, index, size in places)
+
+    @property
+    def off_centre(self) -> float:
+        """Slices between this one and the middle of its volume."""
+        axis = depth_axis(self.image)
+        return 0 if axis is None else abs(self.region[axis].start + 0.5 - self.image.shape[axis] / 2)
 
     def around(self, row: int, column: int, side: int) -> "Section":
         """The square of ``side`` finest pixels round a point of the picture, moved to lie inside."""

@@ -3,7 +3,6 @@
 import json
 import math
 import warnings
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,36 +10,41 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.errors import TexsegError, TexsegWarning
+from texseg.execution.threads import Progress
+from texseg.image import Image
 from texseg.limits import MAX_CLASSES
 from texseg.palette import class_colours
 from texseg.report import markup, pictures
 from texseg.report.frames import Frames, packed
 from texseg.report.markup import Command, Html, counted, css_colour, embedded, tag
-from texseg.report.section import Section
+from texseg.report.section import Section, worked_out
+from texseg.report.sizes import Sizes
 
 if TYPE_CHECKING:
     from texseg.result import Result
 
-MOST_RELABELLED = 1 << 25  # pixels; each neighbouring K is another pass over the whole image
-UNIT_SIGNS = str.maketrans({"^": "", "2": "²", "3": "³"})
+MOST_RELABELLED = 1 << 25  # pixels; each neighbouring K is two more passes over the whole image
 
 
-def single_page(result: "Result", command: Command) -> Iterator[Html]:
-    frames = Frames.of(result)
-    variants, cards, first = {}, {}, 0
-    for variant in _with_neighbours(result):
-        labels = frames.labels(variant)
+def single_page(result: "Result", command: Command, progress: Progress | None) -> Iterator[Html]:
+    image, chosen = result.image, result.n_classes
+    frames = Frames.of(image)
+    variants, cards = {}, {}
+    for variant in _with_neighbours(result, progress):
+        count, whole = variant.n_classes, worked_out(variant.labels)
+        labels = frames.sample(whole)
         if variant is result:
-            first = int(np.argmax([pictures.variety(frame) for frame in labels]))
+            first = pictures.most_telling(frames.sections, labels)
             still = pictures.tint(frames.pictures[first], labels[first])
-        variants[variant.n_classes] = {
+        variants[count] = {
             "labels": [packed(frame) for frame in labels],
-            "confidence": frames.confidence(variant, labels),
+            "confidence": frames.confidence(worked_out(variant.find_confidence(progress)), labels),
         }
-        cards[variant.n_classes] = _cards(variant, frames.patches(variant, labels))
-    chosen, counts = result.n_classes, sorted(variants)
-    facts = [*markup.facts_of(result.image), counted(chosen, "class", "classes")]
-    yield markup.heading(markup.name_of(result.image), facts)
+        cards[count] = _cards(image, Sizes.of(image, whole, count), frames.patches(whole, labels, count))
+    counts = sorted(variants)
+    yield markup.heading(
+        markup.name_of(image), [*markup.facts_of(image), counted(chosen, "class", "classes")]
+    )
     classes = [tag("div", cards[k], data_tab=f"k{k}", hidden=k != chosen) for k in counts]
     aside = tag("aside", _class_count(result, counts), tag("section", tag("h2", "Classes"), classes))
     yield tag("div", _viewer(frames, variants, first, still), aside, class_="columns")
@@ -60,7 +64,7 @@ def _settings(record: dict[str, Any]) -> Html:
     )
 
 
-def _with_neighbours(result: "Result") -> Iterator["Result"]:
+def _with_neighbours(result: "Result", progress: Progress | None) -> Iterator["Result"]:
     yield result
     if math.prod(result.image.label_shape) > MOST_RELABELLED:
         return
@@ -69,7 +73,7 @@ def _with_neighbours(result: "Result") -> Iterator["Result"]:
             continue
         try:
             with warnings.catch_warnings(action="ignore", category=TexsegWarning):
-                neighbour = result.with_classes(count)
+                neighbour = result.with_classes(count, progress)
         except TexsegError:  # hints or a starting contour rule this number out
             continue
         if neighbour.n_classes == count:
@@ -80,7 +84,7 @@ def _viewer(frames: Frames, variants: dict[int, dict[str, Any]], first: int, sti
     height, width = frames.sections[0].size
     data = {
         "size": [height, width],
-        "pictures": [embedded(picture) for picture in frames.pictures],
+        "pictures": [embedded(picture, frames.sharp) for picture in frames.pictures],
         "positions": [section.position for section in frames.sections],
         "colours": class_colours(max(variants)).tolist(),
         "variants": variants,
@@ -94,18 +98,17 @@ def _viewer(frames: Frames, variants: dict[int, dict[str, Any]], first: int, sti
     ]
     stage = tag(
         "div",
-        tag("div", layers, id="layers"),
+        tag("div", layers, id="layers", class_="sharp" if frames.sharp else None),
         id="stage",
         role="img",
         aria_label="The classes over the image",
         style=f"--aspect:{width / height:.5f}",
         data_frames=json.dumps(data),
     )
-    views = ["Classes", "Confidence"] if all(v["confidence"] for v in variants.values()) else ["Classes"]
     ramp = f"background:linear-gradient(to right,{','.join(f'rgb{stop}' for stop in pictures.RAMP)})"
     controls = tag(
         "div",
-        markup.choices({view.lower(): view for view in views}, "classes"),
+        markup.choices({"classes": "Classes", "confidence": "Confidence"}, "classes"),
         markup.fader(),
         tag("label", tag("input", id="lines", type="checkbox", checked=True), "Boundaries"),
         tag(
@@ -128,20 +131,14 @@ def _notes(frames: Frames) -> Iterator[str]:
     yield "Click the picture to magnify it. Point at a class to see it alone."
 
 
-def _cards(result: "Result", patches: list[str | None]) -> list[Html]:
-    pixels, sizes, rows = Counter[int](), Counter[int](), result.statistics()
-    for row in rows:  # one for each class and time point
-        pixels[row["class"]] += row["pixels"]
-        sizes[row["class"]] += row.get("area", row.get("volume", 0))
-    unit = rows[0].get("unit", "").translate(UNIT_SIGNS).replace("um", "µm")
-    word = "voxel" if "Z" in result.image.axes else "pixel"
+def _cards(image: Image, sizes: Sizes, patches: list[str | None]) -> list[Html]:
+    word = "voxel" if "Z" in image.axes else "pixel"
     cards = []
-    for label, patch in enumerate(patches, 1):
-        share, size = pixels[label] / max(pixels.total(), 1), counted(pixels[label], word, f"{word}s")
-        if unit:
-            size += f" · {sizes[label]:{',.0f' if sizes[label] >= 100 else '.3g'}} {unit}"
-        if "time" in rows[0]:
-            size += " over all times"
+    for (label, share), patch in zip(sizes.shares.items(), patches, strict=True):
+        size, physical = counted(sizes.pixels[label - 1], word, f"{word}s"), sizes.physical[label - 1]
+        if sizes.unit:
+            size += f" · {physical:{',.0f' if physical >= 100 else '.3g'}}\xa0{sizes.unit}"
+            size += " at the average time point" if "T" in image.axes else ""
         text = [
             tag("p", tag("b", f"Class {label}"), tag("span", markup.percent(share))),
             markup.share_bar({label: share}),
@@ -159,7 +156,7 @@ def _class_count(result: "Result", counts: list[int]) -> Html:
     """Why there are this many classes, and the buttons that show other numbers."""
     chosen, scores = result.n_classes, dict(result.summary.get("class_scores", ()))
     reason = (
-        "The number was found from the image."
+        "The number was found automatically."
         if result.record["n_classes"] == "auto"
         else "The number was given."
     )
@@ -173,10 +170,13 @@ def _class_count(result: "Result", counts: list[int]) -> Html:
     )
     if len(counts) == 1:
         return tag(
-            "section", parts, tag("div", buttons, hidden=True), tag("small", "Run with -k to try another.")
+            "section",
+            parts,
+            tag("div", buttons, hidden=True),
+            tag("small", "Segment with -k to try another number."),
         )
     notes = [
-        tag("small", f"This is a preview: run with -k {k} to save it.", data_tab=f"k{k}", hidden=True)
+        tag("small", f"This is a preview. Segment with -k {k} to keep it.", data_tab=f"k{k}", hidden=True)
         for k in counts
         if k != chosen
     ]

@@ -1,5 +1,6 @@
 """Timed, scored runs on the part of an image that a comparison uses."""
 
+import math
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 import texseg
@@ -18,7 +20,7 @@ from texseg.io import read_labels
 from texseg.report import pictures
 from texseg.report.section import Section
 
-LARGEST_SIDE = 768  # pixels; a comparison makes about ninety runs
+SIDES = (192, 768)  # of the largest square, with many channels and with up to three: there are 100 runs
 WARM_UP_SIDE = 48
 
 
@@ -49,10 +51,14 @@ class Subject:
         """One slice, cut to a square if it is large: reducing it would change its textures."""
         truth, mask = (None if labels is None else read_labels(labels, image) for labels in (truth, mask))
         guide = mask if truth is None else truth
-        section = pictures.section_showing(image, guide, 512, search=guide is not None)
-        whole, side = section.shape, LARGEST_SIDE
-        if max(whole) > side:
-            wanted = np.isfinite(section.values()[0]) & (True if mask is None else section.sample(mask) > 0)
+        section = pictures.section_showing(image, guide, SIDES[1])
+        side = int(np.clip(SIDES[1] * math.sqrt(3 / image.n_channels), *SIDES))
+        whole = section.shape
+        classes = () if truth is None else np.unique(section.sample(truth))
+        if math.prod(whole) > side**2:
+            wanted = np.isfinite(section.values()[0]) & (
+                True if guide is None else section.sample(guide) != 0
+            )
             middle = np.floor_divide(section.size, 2)
             section = section.around(*(middle if wanted[*middle] else pictures.deepest(wanted)), side)
         values, valid = section.image.read(section.region, section.plane)
@@ -61,7 +67,7 @@ class Subject:
             return image.upright_view(labels)[(*section.plane, *section.region)].reshape(section.shape)
 
         valid = np.ones(section.shape, bool) if valid is None else valid.reshape(section.shape)
-        valid = valid if mask is None else valid & (cut(mask) > 0)
+        valid = valid if mask is None else valid & (cut(mask) != 0)
         spacing = section.steps if image.spacing else None
         flat = as_image(values.reshape(-1, *section.shape), channel_axis=0, spacing=spacing)
         flat = replace(flat, colour=image.colour, channel_names=image.channel_names)
@@ -69,16 +75,20 @@ class Subject:
         if section.shape != whole:
             top, left = (section.region[axis].start for axis in section.axes)
             notes.append(f"Runs use {limits.describe(section.shape)} pixels from row {top}, column {left}.")
-        truth = None if truth is None else _numbered(cut(truth)) * valid
+        truth = None if truth is None else _numbered(cut(truth), classes) * valid
         return cls(flat, truth, None if valid.all() else valid, options, " ".join(notes))
 
     @property
     def section(self) -> Section:
-        return Section.numbered(self.image, 0, LARGEST_SIDE)
+        return Section.numbered(self.image, 0, SIDES[1])
 
     @property
     def values(self) -> Array:
         return self.image.read()[0]
+
+    @property
+    def valid(self) -> Array:
+        return np.ones(self.image.shape, bool) if self.mask is None else self.mask
 
     def changed(self, change: Callable[[Array], Array]) -> "Subject":
         return replace(self, image=replace(self.image, source=change(self.values.astype(np.float32))))
@@ -111,7 +121,7 @@ class Subject:
         return metrics.accuracy(labels, self.truth), metrics.mean_iou(labels, self.truth)
 
 
-def _numbered(truth: Array) -> Array:
+def _numbered(truth: Array, elsewhere: ArrayLike) -> Array:
     """Classes from 1. As in ``texseg score``, 0 is unlabelled unless there is only one other value."""
     values = np.union1d(truth, [0])
     if not 2 <= len(values) <= limits.MAX_CLASSES:
@@ -119,7 +129,7 @@ def _numbered(truth: Array) -> Array:
             f"the truth has {len(values) - 1:,} classes in the part of the image that is compared"
         )
     ranks = np.searchsorted(values[values != 0], truth) + 1
-    return (np.where(truth == 0, 0, ranks) + (len(values) == 2)).astype(np.uint8)
+    return (np.where(truth == 0, 0, ranks) + (len(np.union1d(values, elsewhere)) == 2)).astype(np.uint8)
 
 
 def recoloured(labels: Array, reference: Array) -> Array:

@@ -37,6 +37,9 @@ function drawBoundaries() {
         if (label !== labelAt(x - 1, y) || label !== labelAt(x, y - 1)) out[y * columns + x] = 0xffffffff;
       }
     }
+    // Lines would hide speckled labels altogether.
+    const covered = out.reduce((sum, pixel) => sum + (pixel > 0), 0) / out.length;
+    one("#boundaries").style.opacity = Math.max(0.15, 1 - 4 * covered);
   });
 }
 
@@ -49,7 +52,7 @@ async function show() {
   if (request !== latest) return;
   labels = inflated;
   one("#picture").src = data.pictures[frame];
-  if (variant.confidence) one("#confidence").src = variant.confidence[frame];
+  one("#confidence").src = variant.confidence[frame];
   if (slider) one("#position").textContent = data.positions[frame];
   drawClasses();
   drawBoundaries();
