@@ -20,6 +20,7 @@ import os
 import platform
 import re
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -53,6 +54,17 @@ def seconds(call):
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
+
+
+def command(*arguments, **environment):
+    """Run `texseg` as a process of its own."""
+    line = [sys.executable, "-m", "texseg", *map(str, arguments)]
+    # An installed library is byte-compiled, as the peers are, and a checkout only if Python may write.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
+    finished = subprocess.run(line, env=environment, capture_output=True, text=True)
+    if finished.returncode:
+        raise RuntimeError(finished.stderr.strip())
+    return finished
 
 
 def medians(calls, repeats, budget):

@@ -5,6 +5,7 @@ the truth is boolean) are left out; pass ``ignore=None`` where 0 is a class.
 """
 
 import itertools
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -175,7 +176,8 @@ def _share_near(edges: Array, others: Array, tolerance: float) -> float:
     strides = np.cumprod((1, *edges.shape[:0:-1]))[::-1]
     flat, lonely = others.ravel(), np.flatnonzero(edges)
     count = len(lonely)
-    for shift in itertools.product(reach, repeat=edges.ndim):
-        if np.dot(shift, shift) <= tolerance**2:
+    # Nearest first, as those settle most pixels.
+    for shift in sorted(itertools.product(reach, repeat=edges.ndim), key=lambda shift: math.hypot(*shift)):
+        if math.hypot(*shift) <= tolerance:
             lonely = lonely[~flat[lonely + np.dot(shift, strides)]]
     return 1 - len(lonely) / count

@@ -3,10 +3,8 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -49,7 +47,7 @@ def run(
 
     command, shared = click.get_current_context().obj, plan.shared
     statistics, entries = [], []
-    with connected(execution) as execution, console.progress() as progress:
+    with console.progress() as progress:
         task = Task(label, execution, overwrite, command, "csv" in shared, "report" in shared)
         for job, outcome in zip(jobs, _outcomes(jobs, task, progress), strict=True):
             for warning in outcome.warnings:
@@ -72,22 +70,12 @@ def run(
     return failures.conclude()
 
 
-@contextmanager
-def connected(execution: Values) -> Iterator[Values]:
-    """The options with a client in place of any address, so that a wrong one shows before the fit."""
-    if "scheduler" not in execution:
-        yield execution
-        return
-    with cluster._connected(execution["scheduler"]) as client:
-        yield execution | {"scheduler": client}
-
-
 def _outcomes(jobs: Sequence[Job], task: Task, progress: Progress) -> Iterator[Outcome]:
     if len(jobs) <= 1:
         yield from (task(job, progress) for job in jobs)
         return
     execution = dict(task.execution)
-    scheduler: Any = execution.pop("scheduler", None)
+    scheduler = execution.pop("scheduler", None)
     if scheduler is None:
         yield from _on_this_machine(jobs, task, progress)
         return

@@ -8,14 +8,19 @@ from texseg import report
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, Command, Section, Values, option
+from texseg.cli.settings import FEATURES, METHODS
 
 _TRUTH = option("--truth", metavar="FILE", help="The true classes, to score each run against.")
 
 
-@Section("fitting", "Classes", options.N_CLASSES, options.SEED)
+@options.fitting
 @Section("guides", "Guidance", _TRUTH, options.MASK)
 @options.reading
-@Section("execution", "Resources", options.WORKERS)
+@Section("execution", "Resources", options.WORKERS, options.MEMORY)
+# The page itself varies the settings that are left out.
+@Section("fractal", "Features", *FEATURES.options_of("fractal"))
+@Section("wavelet", "Features", *FEATURES.options_of("wavelet", without=("wavelet", "weight")))
+@Section("method", "Method", *METHODS.options_of("iterative-kmeans", without=("centres", "decorrelate")))
 @click.command(cls=Command)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE.html", help="The page to write.")
@@ -30,14 +35,22 @@ def compare(
     guides: Values,
     reading: Values,
     execution: Values,
+    fractal: Values,
+    wavelet: Values,
+    method: Values,
 ) -> int:
     """Carry out both papers' experiments on an image, beside the default method, as one HTML page."""
     files.require_ending("-o", output, ".html", ".htm")
+    systems = {
+        "features": FEATURES.build({"features": "fractal", **fractal}),
+        "wavelet": FEATURES.build({"features": "wavelet", **wavelet}),
+        "method": METHODS.build({"method": "iterative-kmeans", "decorrelate": False, **method}),
+    }
     outputs, failures = files.Outputs(overwrite), Failures(1)
     for given in open_inputs([source], guides, reading, outputs, failures):
         outputs.check(output)
         with console.progress() as progress:
-            settings = given.guides | fitting | execution
+            settings = given.guides | fitting | execution | systems
             report.write_comparison(
                 given.image, output, overwrite=overwrite, progress=progress, command=command, **settings
             )

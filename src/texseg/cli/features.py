@@ -6,7 +6,7 @@ import click
 
 import texseg
 from texseg import io
-from texseg.cli import batch, console, files, options
+from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.job import write_record
 from texseg.cli.options import PATH, Command, Section, Values
@@ -44,7 +44,7 @@ def features(
         sidecars = [files.beside(output, files.RECORD)] if io.output_suffix(output) == ".npy" else []
         for path in (output, *sidecars):
             outputs.check(path)
-        with batch.connected(execution) as execution, console.progress() as progress:
+        with console.progress() as progress:
             names, maps = texseg.feature_maps(
                 given.image, feature, **given.guides, **fitting, **execution, progress=progress
             )

@@ -95,7 +95,7 @@ def shares(result: Result) -> list[float]:
         np.bincount(np.ravel(result.labels[region]), minlength=result.n_classes + 1)[1:]
         for region in blocks(shape, streaming_size(shape, 2**20, None))
     )
-    return (counts / max(np.sum(counts), 1)).tolist()
+    return np.divide(counts, max(np.sum(counts), 1)).tolist()
 
 
 def show_shares(name: object, shares: Sequence[float]) -> None:
@@ -109,7 +109,7 @@ def write_bytes(path: Path, content: bytes, overwrite: bool) -> None:
 
 
 def write_overlay(result: Result, path: Path, overwrite: bool) -> None:
-    write_bytes(path, report.pictures.png(report.pictures.overlay(result)), overwrite)
+    write_bytes(path, report.overlay_png(result), overwrite)
 
 
 def _write_confidence(result: Result, path: Path, overwrite: bool) -> None:

@@ -40,9 +40,9 @@ class Family:
             if name not in self.owners[setting]:
                 owners = " or ".join(self.owners[setting])
                 raise click.UsageError(f"{_flag(setting)} goes with --{self.argument} {owners}, not {name}")
-        return self.by_name[name](**self.values(name, texts))
+        return self.by_name[name](**self._values(name, texts))
 
-    def values(self, name: str, texts: Values) -> Values:
+    def _values(self, name: str, texts: Values) -> Values:
         """Settings in the types that one owner gives them, which another of the same name need not share."""
         values = {}
         for setting in texts.keys() - _ON_THE_GRID:
