@@ -46,6 +46,8 @@ class Image:
     fixed: Mapping[str, int] = field(default_factory=dict)  # the chosen time point
     flipped: str = ""
     by_slice: bool = False  # Z is to number planes, but is not first: ``upright`` moves it there
+    series: int | None = None  # its number, in a file or folder that may hold several
+    channel_axis: ChannelAxis = "auto"  # as it was given
 
     @classmethod
     def of(cls, source: Any, axes: str, names: Sequence[str] = (), **fields: Any) -> "Image":
@@ -101,6 +103,20 @@ class Image:
     def chunks(self) -> Shape | None:
         return self.stored.chunks and self.stored.chunks[-self.ndim :]
 
+    @property
+    def selection(self) -> dict[str, Any]:
+        """The options with which ``texseg.read`` gives this image again, as JSON values."""
+        alpha, space = self.coding.alpha, [axis for axis in self.axes if axis in SPACE]
+        known = [self.voxel[axis] for axis in space] if set(space) <= set(self.voxel) else self.spacing
+        return {
+            "channels": [channel - (alpha is not None and channel > alpha) for channel in self.channels],
+            "series": self.series,
+            "time": self.fixed.get("T"),
+            "slices": self.by_slice or "Z" in self.axes[: -self.ndim],
+            "channel_axis": np.array(self.channel_axis).item(),
+            "spacing": known and list(known),
+        }
+
     @cached_property
     def stored(self) -> View:
         """The stored numbers, as (C, S, *label_shape)."""
@@ -126,9 +142,9 @@ class Image:
     def upright(self) -> "Image":
         """The image as the algorithms see it: a scan's axes run to the patient's feet, back and left.
 
-        So one scan gets the same labels however a file orders its voxels. Other images are unchanged.
+        So one scan gets the same labels however a file orders its voxels. Any other image's axes are Z, Y, X.
         """
-        if not (self.directions or self.by_slice):
+        if not (self.directions or self.by_slice) and SPACE.endswith(self.axes[-self.ndim :]):
             return self
         rank = {axis: abs(self.directions.get(axis, SPACE.index(axis) + 1)) for axis in SPACE}
         space = sorted(
@@ -162,25 +178,37 @@ class Image:
         """Some channels (by name, or number from 0), one time point, separate slices, or another spacing."""
         image = self
         if channels is not None:
-            picked = [self._channel_index(channel) for channel in np.atleast_1d(np.array(channels, object))]
-            if not picked:
-                raise TexsegError("channels is empty: choose at least one")
-            image = replace(
-                image,
-                channels=tuple(self.channels[index] for index in picked),
-                channel_names=tuple(self.channel_names[index] for index in picked),
-                colour=self.colour and picked == [0, 1, 2],
-            )
+            image = image._with_channels(list(np.atleast_1d(np.array(channels, object))))
         if time is not None:
             count = self.label_shape[self.axes.index("T")] if "T" in self.axes else 1
-            if not 0 <= time < count:
+            if time not in range(count):
                 raise TexsegError(f"there is no time point {time}: the image has {count}, numbered from 0")
-            image = replace(image, axes=image.axes.replace("T", ""), fixed={"T": time, **self.fixed})
+            image = replace(image, axes=image.axes.replace("T", ""), fixed={"T": int(time), **self.fixed})
         if spacing is not None:
             image = replace(image, voxel={**image.voxel, **image._steps(spacing, slices)})
         if slices and image.ndim == 3:
             image = replace(image, ndim=2) if image.axes[-3] == "Z" else replace(image, by_slice=True)
         return image
+
+    def _with_channels(self, channels: list[int | str]) -> "Image":
+        image = self
+        if not channels:
+            raise TexsegError("channels is empty: choose at least one")
+        # GDAL marks any fourth band of bytes as alpha, though it is often infrared.
+        if self.coding.alpha == self.n_channels and {"alpha", str(self.n_channels)} & {*map(str, channels)}:
+            image = replace(
+                self,
+                coding=replace(self.coding, alpha=None),
+                channels=(*self.channels, self.n_channels),
+                channel_names=(*self.channel_names, "alpha"),
+            )
+        picked = [image._channel_index(channel) for channel in channels]
+        return replace(
+            image,
+            channels=tuple(image.channels[index] for index in picked),
+            channel_names=tuple(image.channel_names[index] for index in picked),
+            colour=self.colour and picked == [0, 1, 2],
+        )
 
     def _channel_index(self, channel: int | str) -> int:
         if channel in self.channel_names:
@@ -232,25 +260,31 @@ def as_image(
 def bare_image(array: Any, channel_axis: ChannelAxis) -> Image:
     """An array whose axes nothing names. It keeps their order."""
     shape, ndim = tuple(array.shape), len(array.shape)
+    given = channel_axis
     if channel_axis == "auto":
         channel_axis = 2 if shape[2:] == (3,) else None
-        if channel_axis is None and (ndim == 4 or (ndim == 3 and min(shape) <= 4)):
+        if channel_axis is None and (ndim in (4, 5) or (ndim == 3 and min(shape) <= 4)):
             raise TexsegError(
                 f"cannot tell whether an array of {limits.describe(shape)} has channels: "
-                "set channel_axis to their axis, or to None for a volume"
+                "set channel_axis (--channel-axis) to their axis, or to None if it has none"
             )
-    if channel_axis not in (None, *range(-ndim, ndim)):
-        raise TexsegError(f"channel_axis={channel_axis!r} is not an axis of {limits.describe(shape)}")
-    n_space = ndim - (channel_axis is not None)
-    if n_space not in (2, 3):
+    at = None if channel_axis is None else axis_number(channel_axis, shape)
+    n_space = ndim - (at is not None)
+    if n_space not in (2, 3, 4):
         raise TexsegError(
-            f"an image needs 2 or 3 axes besides its channel_axis, but shape {shape} has {n_space}"
+            f"an image needs 2 or 3 axes besides time and its channel_axis, but shape {shape} has {n_space}"
         )
-    axes = SPACE[-n_space:]
-    if channel_axis is not None:
-        axes = axes[: channel_axis % ndim] + "C" + axes[channel_axis % ndim :]
+    axes = kept = ("T" + SPACE)[-n_space:]
+    if at is not None:
+        axes = axes[:at] + "C" + axes[at:]
     image = Image.of(array, axes, colour=True)
     backing = getattr(array, "filename", None) or getattr(getattr(array, "store", None), "root", None)
     files = (Path(backing),) if backing else ()  # a memory map's, or a Zarr array's
     # One slice is a flat image, but its labels keep the array's shape.
-    return replace(image, axes=SPACE[-n_space:], files=files)
+    return replace(image, axes=kept, files=files, channel_axis=given)
+
+
+def axis_number(channel_axis: ChannelAxis, shape: Shape) -> int:
+    if channel_axis is None or channel_axis not in range(-len(shape), len(shape)):
+        raise TexsegError(f"channel_axis={channel_axis!r} is not an axis of {limits.describe(shape)}")
+    return int(channel_axis) % len(shape)

@@ -1,8 +1,10 @@
 import gzip
+import re
 import struct
 import zlib
 
 import nibabel
+import nrrd
 import numpy as np
 import PIL.Image
 import pytest
@@ -43,9 +45,8 @@ WRITERS = {
 
 
 def assert_refused(path, cause=""):
-    with pytest.raises(TexsegError, match=cause) as refusal:
+    with pytest.raises(TexsegError, match=f"^{re.escape(str(path))}: .*({cause})") as refusal:
         io.read(path)
-    assert str(refusal.value).startswith(f"{path}: ")
     assert "\n" not in str(refusal.value)
 
 
@@ -66,7 +67,7 @@ def test_missing_empty_and_other_files_are_refused(tmp_path, name):
     (tmp_path / name).touch()
     assert_refused(tmp_path / name, "empty")
     (tmp_path / name).write_text("some text\n" * 99)
-    assert_refused(tmp_path / name, "not an image|not a gzip")
+    assert_refused(tmp_path / name, "not an image")
 
 
 def test_an_empty_folder_and_a_pickle_are_refused(tmp_path):
@@ -120,3 +121,19 @@ CLAIMS |= {"a.nii": claim_nifti, "a.nii.gz": claim_nifti, "a.nrrd": claim_nrrd, 
 def test_a_tiny_file_that_claims_a_huge_image_is_refused(tmp_path, name, side):
     CLAIMS[name](tmp_path / name, side)
     assert_refused(tmp_path / name, "limit|claims")
+
+
+def test_a_changed_byte_in_a_nii_gz_is_noticed(tmp_path, rng):
+    ours(tmp_path / "a.nii", rng.integers(0, 256, (6, 40, 50), np.uint8))
+    data = bytearray(gzip.compress((tmp_path / "a.nii").read_bytes(), 0))
+    data[-100] ^= 1
+    (tmp_path / "a.nii.gz").write_bytes(data)
+    assert_refused(tmp_path / "a.nii.gz", "damaged")
+
+
+def test_a_header_without_its_data_file_names_it(tmp_path):
+    nibabel.Nifti1Pair(np.zeros((8, 8, 8)), np.eye(4)).to_filename(tmp_path / "a.hdr")
+    nrrd.write(str(tmp_path / "b.nhdr"), np.zeros((8, 8, 8)))
+    for header, data in (("a.hdr", "a.img"), ("b.nhdr", "b.raw.gz")):
+        (tmp_path / data).unlink()
+        assert_refused(tmp_path / header, f"{data} is missing")

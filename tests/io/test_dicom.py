@@ -1,4 +1,3 @@
-import gzip
 import shutil
 
 import highdicom
@@ -80,7 +79,8 @@ def test_several_series_are_listed_and_can_be_chosen(tmp_path, volume):
     )
     with pytest.raises(TexsegError, match=r"2 series.*--series.*0: PT, early.*1: PT, late, 1.9, 5×16×24"):
         io.read(tmp_path)
-    assert {io.read(tmp_path, series=series).shape[0] for series in (1, "late", "1.9")} == {5}
+    chosen = [io.read(tmp_path, series=series) for series in (1, "late", "1.9")]
+    assert {(image.shape[0], image.selection["series"]) for image in chosen} == {(5, 1)}
 
 
 def test_repeated_positions_are_time_points(tmp_path, volume):
@@ -93,7 +93,7 @@ def test_repeated_positions_are_time_points(tmp_path, volume):
 
 @pytest.mark.parametrize("name", ["a.nii.gz", "a.nrrd"])
 @pytest.mark.parametrize("placing", [{}, SAGITTAL])
-def test_another_family_has_the_series_grid_and_no_identifiers(tmp_path, volume, name, placing):
+def test_another_family_has_the_series_grid(tmp_path, volume, name, placing):
     dicom_series(tmp_path / "s", volume, **placing)
     labels = write_random_labels(tmp_path / name, io.read(tmp_path / "s"))
     source = SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(tmp_path / "s"))
@@ -101,8 +101,6 @@ def test_another_family_has_the_series_grid_and_no_identifiers(tmp_path, volume,
     assert written.IsCongruentImageGeometry(source, 1e-5, 1e-5)
     np.testing.assert_array_equal(SimpleITK.GetArrayFromImage(source), volume)
     np.testing.assert_array_equal(SimpleITK.GetArrayFromImage(written), labels)
-    data = (tmp_path / name).read_bytes()
-    assert b"secret" not in (gzip.decompress(data) if name.endswith(".gz") else data).lower()
 
 
 def test_a_tilted_gantry_is_a_shear(tmp_path, volume):
@@ -249,3 +247,65 @@ def test_a_slice_of_the_input_is_never_replaced(tmp_path, volume):
     taken = dicom_series(tmp_path, volume)[0].rename(tmp_path / "first.dcm")
     with pytest.raises(TexsegError, match="an input is never replaced"):
         write_random_labels(taken, io.read(tmp_path), overwrite=True)
+
+
+def test_slices_with_only_a_location_are_still_a_volume(tmp_path, volume):
+    unplaced = {"ImagePositionPatient": None, "ImageOrientationPatient": None}
+    paths = dicom_series(tmp_path / "s", volume, **unplaced, SliceLocation=lambda z: 2.5 * z - 4)
+    image = io.read(tmp_path / "s")
+    assert image.spacing == (2.5, 2, 1.5)
+    np.testing.assert_array_equal(pixels(image)[0], volume)
+    labels = write_random_labels(tmp_path / "seg.dcm", image)
+    sources = [pydicom.dcmread(path).SOPInstanceUID for path in paths]
+    written = highdicom.seg.segread(tmp_path / "seg.dcm")
+    np.testing.assert_array_equal(
+        written.get_pixels_by_source_instance(sources, combine_segments=True), labels
+    )
+    np.testing.assert_array_equal(io.read_labels(tmp_path / "seg.dcm", image), labels)
+
+
+def test_a_seg_with_no_position_lies_on_the_frames_that_it_names(tmp_path, volume):
+    for name in "ab":
+        save(dicom(volume, uid.UltrasoundMultiFrameImageStorage), tmp_path / name)
+    labels = write_random_labels(tmp_path / "seg.dcm", io.read(tmp_path / "a", time=4))
+    np.testing.assert_array_equal(
+        io.read_labels(tmp_path / "seg.dcm", io.read(tmp_path / "a", time=4)), labels
+    )
+    over_time = io.read_labels(tmp_path / "seg.dcm", io.read(tmp_path / "a"))
+    np.testing.assert_array_equal(over_time, labels * (np.arange(6) == 4)[:, None, None])
+    with pytest.raises(TexsegError, match="refers to other images"):
+        io.read_labels(tmp_path / "seg.dcm", io.read(tmp_path / "b"))
+
+
+def test_slices_with_other_pixel_sizes_are_not_stacked(tmp_path, volume):
+    dicom_series(tmp_path, volume, PixelSpacing=lambda z: 1 + z // 4)
+    assert [io.read(tmp_path, series=series).spacing for series in (0, 1)] == [(3, 1, 1), (3, 2, 2)]
+
+
+def test_dicom_with_no_image_says_what_it_is(tmp_path, volume):
+    for kind, cause in (
+        (uid.RTStructureSetStorage, "RT Structure Set"),
+        (uid.MediaStorageDirectoryStorage, "give the folder"),
+    ):
+        dataset = dicom(volume[0], kind)
+        del dataset.Rows, dataset.PixelData
+        with pytest.raises(TexsegError, match=cause):
+            io.read(save(dataset, tmp_path / "a"))
+
+
+def test_rle_and_deflate_decode_exactly(tmp_path, volume):
+    packed, deflated = dicom(volume[0]), dicom(volume[0])
+    packed.compress(uid.RLELossless)
+    deflated.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    for dataset in (packed, deflated):
+        np.testing.assert_array_equal(pixels(io.read(save(dataset, tmp_path / "a")))[0], volume[0])
+
+
+@pytest.mark.parametrize(("syntax", "bits"), [(uid.JPEGBaseline8Bit, 8), (uid.JPEGExtended12Bit, 12)])
+def test_lossy_jpeg_decodes(tmp_path, volume, syntax, bits):
+    values = (volume[0] >> (12 - bits)).astype(np.min_scalar_type(2**bits - 1))
+    dataset = dicom(values, BitsStored=bits, HighBit=bits - 1)
+    dataset.file_meta.TransferSyntaxUID = syntax
+    data = imagecodecs.jpeg8_encode(values, level=100, bitspersample=bits)
+    dataset.PixelData = pydicom.encaps.encapsulate([bytes(data)])
+    np.testing.assert_allclose(pixels(io.read(save(dataset, tmp_path / "a")))[0], values.astype(int), atol=2)

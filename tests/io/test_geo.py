@@ -11,6 +11,7 @@ from rasterio.control import GroundControlPoint
 
 from texseg import io
 from texseg.errors import TexsegError, TexsegWarning
+from texseg.image import as_image
 from texseg.palette import class_colours
 
 NORTH_UP = Affine(30, 0, 500_000, 0, -20, 4_000_000)
@@ -162,9 +163,37 @@ def test_a_mask_elsewhere_on_the_map_gives_both_grids(tmp_path, bands, other):
 
 def test_the_position_is_never_lost_silently(tmp_path, bands, monkeypatch):
     source = geotiff(tmp_path / "a.tif", bands)
-    with pytest.warns(TexsegWarning, match="position"):
+    with pytest.warns(TexsegWarning, match="no room for the image's position"):
         write_random_labels(tmp_path / "labels.png", io.read(source))
     monkeypatch.delitem(sys.modules, "texseg.io.geotiff")
     monkeypatch.setitem(sys.modules, "rasterio", None)
-    with pytest.raises(TexsegError, match=r'pip install "texseg\[geo\]"'):
+    with pytest.raises(TexsegError, match=r"pip install '\.\[geo\]'"):
         io.read(source)
+
+
+def test_a_tiff_from_tifffile_keeps_its_position_whatever_channel_axis_is(tmp_path, bands):
+    tags = [(33550, "d", 3, (30, 20, 0)), (33922, "d", 6, (0, 0, 0, 500_000, 4_000_000, 0))]
+    tifffile.imwrite(tmp_path / "a.tif", bands, photometric="rgb", extratags=tags)
+    write_random_labels(tmp_path / "labels.tif", io.read(tmp_path / "a.tif", channel_axis=0))
+    assert position(tmp_path / "labels.tif")[2] == NORTH_UP
+
+
+@pytest.mark.parametrize("fourth", [3, "alpha"])
+def test_a_fourth_band_that_gdal_calls_alpha_can_be_chosen_as_data(tmp_path, rng, fourth):
+    values = rng.integers(0, 9, (4, 30, 40), np.uint8)
+    assert io.read(geotiff(tmp_path / "a.tif", values)).n_channels == 3
+    chosen, valid = io.read(tmp_path / "a.tif", channels=[0, fourth]).read()
+    np.testing.assert_array_equal(chosen, values[[0, 3]])
+    assert valid is None
+
+
+def test_outlines_run_anticlockwise_and_holes_clockwise(tmp_path, bands):
+    labels = np.ones((30, 40), np.uint8)
+    labels[5:9, 5:9] = 0
+    for like in (io.read(geotiff(tmp_path / "a.tif", bands)), as_image(labels)):
+        io.write_labels(tmp_path / "a.geojson", labels, like, n_classes=1, record={}, overwrite=True)
+        (feature,) = json.loads((tmp_path / "a.geojson").read_text())["features"]
+        rings = [np.subtract(ring, ring[0]).T for ring in feature["geometry"]["coordinates"]]
+        assert [x[:-1] @ y[1:] > x[1:] @ y[:-1] for x, y in rings] == [True, False]
+    io.write_labels(tmp_path / "none.geojson", 0 * labels, like, n_classes=1, record={})
+    assert json.loads((tmp_path / "none.geojson").read_text())["features"] == []

@@ -19,6 +19,8 @@ from texseg.views import View, blocks, streaming_size
         ((3, 9, 8), 0, (9, 8), 3, True),
         ((5, 9, 8), "auto", (5, 9, 8), 1, False),
         ((5, 9, 8, 2), -1, (5, 9, 8), 2, False),
+        ((2, 5, 9, 8), None, (2, 5, 9, 8), 1, False),
+        ((2, 4, 5, 9, 8), 1, (2, 5, 9, 8), 4, False),
     ],
 )
 def test_axes_of_a_bare_array(shape, channel_axis, label_shape, n_channels, colour):

@@ -1,7 +1,10 @@
 import csv
 import subprocess
 import sys
+import tracemalloc
+from pathlib import Path
 
+import dask.array
 import numpy as np
 import PIL.Image
 import pytest
@@ -10,14 +13,14 @@ from io_helpers import RECORD, pixels, write_random_labels
 from texseg import io
 from texseg.errors import TexsegError
 from texseg.image import as_image
-from texseg.io import statistics
+from texseg.io import npy, product, statistics
 from texseg.views import rearrange
 
 VOLUME_FORMATS = [".tif", ".ome.tif", ".nii", ".nii.gz", ".nrrd", ".ome.zarr"]
 FLAT = as_image(np.zeros((20, 30)))
 
 
-@pytest.mark.parametrize("suffix", [".png", ".TIF", ".npy", ".geojson", *VOLUME_FORMATS])
+@pytest.mark.parametrize("suffix", [".png", ".TIF", ".Nii.Gz", ".npy", ".geojson", *VOLUME_FORMATS])
 def test_any_name_holds_the_labels_and_the_record(tmp_path, suffix):
     path = tmp_path / "new folder" / f"é [1] *.v2{suffix}"
     labels = write_random_labels(path, FLAT)
@@ -53,7 +56,7 @@ def test_a_file_is_replaced_only_on_request_and_an_input_never(tmp_path):
 
 def test_a_folder_of_other_things_is_never_replaced(tmp_path):
     (tmp_path / "a.zarr" / "thesis").mkdir(parents=True)
-    with pytest.raises(TexsegError, match="folder"):
+    with pytest.raises(TexsegError, match="this is a folder"):
         write_random_labels(tmp_path / "a.zarr", FLAT, overwrite=True)
 
 
@@ -124,6 +127,55 @@ def test_statistics_by_block_match_numpy(rng, monkeypatch):
 
 
 def test_names_in_a_csv_stay_text(tmp_path):
-    io.write_statistics(tmp_path / "a.csv", [{"file": "=1+1", "mean": -2.5}, {"file": 'é,"b"', "area": 3}])
+    rows = [{"file": "=1+1", "mean": -2.5}, {"file": 'é,"b"', "area;=2": 3}, {"file": "a-b;@c\t+d"}]
+    io.write_statistics(tmp_path / "a.csv", rows)
     with (tmp_path / "a.csv").open(encoding="utf-8", newline="") as file:
-        assert list(csv.reader(file)) == [["file", "mean", "area"], ["'=1+1", "-2.5", ""], ['é,"b"', "", "3"]]
+        assert list(csv.reader(file)) == [
+            ["file", "mean", "area;'=2"],
+            ["'=1+1", "-2.5", ""],
+            ['é,"b"', "", "3"],
+            ["a-b;'@c\t'+d", "", ""],
+        ]
+
+
+def test_a_store_survives_a_replacement_that_is_interrupted(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    labels = write_random_labels(tmp_path / "a.zarr", FLAT)
+    with pytest.raises(KeyboardInterrupt), io.atomic_output(tmp_path / "a.zarr", overwrite=True) as draft:
+        draft.mkdir()
+        monkeypatch.setattr(Path, "replace", interrupt)
+    np.testing.assert_array_equal(io.read_labels(tmp_path / "a.zarr"), labels)
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".nii", ".nii.gz", ".tif"])
+def test_a_volume_is_written_in_little_memory(tmp_path, rng, monkeypatch, suffix):
+    labels = np.broadcast_to(rng.integers(0, 4, (200, 1, 300), np.uint8), (200, 150, 300))
+    np.save(tmp_path / "stored.npy", labels)
+    stored, path = npy.open_array(tmp_path / "stored.npy"), tmp_path / f"a{suffix}"
+    io.check_format(path, like := as_image(stored))
+    monkeypatch.setattr(product, "SLAB_BYTES", 10**5)
+    tracemalloc.start()
+    io.write_labels(path, stored, like, n_classes=3, record={})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < labels.size / 4
+    np.testing.assert_array_equal(io.read_labels(path, like), labels)
+
+
+def test_lazy_labels_are_computed_once_for_a_file_and_once_for_statistics(tmp_path, rng, monkeypatch):
+    monkeypatch.setattr(product, "SLAB_BYTES", 1)
+    labels, calls = rng.integers(0, 4, (8, 600, 600), np.uint8), []
+    lazy = dask.array.from_array(labels, (8, 300, 600))
+    lazy = lazy.map_blocks(lambda block: calls.append(1) or block, meta=labels[:0, :0, :0])
+    io.write_labels(tmp_path / "a.tif", lazy, as_image(labels), n_classes=3, record={})
+    assert io.class_statistics(as_image(labels), lazy, 3)[0]["pixels"] == np.count_nonzero(labels == 1)
+    assert len(calls) == 2 * lazy.npartitions
+    np.testing.assert_array_equal(io.read_labels(tmp_path / "a.tif"), labels)
+
+
+def test_a_relative_folder_has_its_own_name(tmp_path, monkeypatch):
+    (tmp_path / "scan" / "inner").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "scan" / "inner")
+    assert (io.stem("."), io.stem("..")) == ("inner", "scan")

@@ -78,7 +78,7 @@ def test_painted_labels_become_numbers(tmp_path, rng):
 
 def test_a_photograph_is_not_taken_for_labels(tmp_path, picture):
     picture.save(tmp_path / "a.png")
-    with pytest.raises(TexsegError, match="colours"):
+    with pytest.raises(TexsegError, match="colours, so is a picture"):
         io.read_labels(tmp_path / "a.png")
 
 
@@ -92,3 +92,16 @@ io.write_labels("b.png", image.read()[0][0], image, n_classes=255, record={})
 print({"tifffile", "scipy", "numba", "rasterio", "pydicom", "zarr"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.bmp", "a.tif"])
+def test_one_bit_pictures_are_images_and_masks(tmp_path, rng, name):
+    white = rng.random((9, 13)) > 0.5
+    PIL.Image.fromarray(white).save(tmp_path / name)
+    np.testing.assert_array_equal(pixels(io.read(tmp_path / name))[0] > 0, white)
+    np.testing.assert_array_equal(io.read_labels(tmp_path / name)[...] > 0, white)
+
+
+def test_a_picture_is_known_by_its_content(tmp_path, picture):
+    picture.save(tmp_path / "a.png", "JPEG", progressive=True)
+    np.testing.assert_array_equal(pixels(io.read(tmp_path / "a.png")), shown(tmp_path / "a.png"))

@@ -1,5 +1,8 @@
 """From a file to labels that lie on it."""
 
+import re
+import shutil
+
 import nibabel
 import numpy as np
 import PIL.Image
@@ -7,7 +10,7 @@ import pytest
 import rasterio
 import SimpleITK
 import tifffile
-from io_helpers import dicom_series
+from io_helpers import dicom, dicom_series, save
 
 import texseg
 from texseg import io
@@ -66,3 +69,30 @@ def test_time_points_share_one_model(tmp_path, two_textures):
     assert (labels[1] == labels[0, 32, 110]).mean() > 0.95
     assert [(row["time"], row["class"]) for row in result.statistics()] == [(0, 1), (0, 2), (1, 1), (1, 2)]
     assert io.read_record(tmp_path / "labels.tif")["seed"] == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*no room for the image's position")
+def test_only_a_seg_holds_the_patient_s_identifiers(tmp_path, two_textures):
+    dicom_series(tmp_path / "s", two_textures((6, 24, 32)).astype(np.int16), SeriesDescription="secret")
+    result = texseg.segment(tmp_path / "s", 2, series="secret", features="intensity", method="kmeans")
+    for suffix in (".nii", ".nrrd", ".tif", ".ome.tif", ".zarr", ".npy", ".dcm"):
+        result.save(tmp_path / "out" / f"a{suffix}")
+    io.write_statistics(tmp_path / "out" / "a.csv", result.statistics())
+    result.model.save(tmp_path / "a.texseg")
+    shutil.unpack_archive(tmp_path / "a.texseg", tmp_path / "out" / "model", "zip")
+    files = [file for file in (tmp_path / "out").rglob("*") if file.is_file()]
+    assert [file.name for file in files if re.search(rb"(?i)secret|1\.2\.3\.", file.read_bytes())] == [
+        "a.dcm"
+    ]
+
+
+def test_one_picture_gets_the_same_labels_from_every_format(tmp_path, two_textures):
+    values = two_textures((64, 96)).astype(np.uint8)
+    for name in ("a.png", "a.bmp", "a.tif"):
+        PIL.Image.fromarray(values).save(tmp_path / name)
+    PIL.Image.fromarray(values).convert("LA").save(tmp_path / "alpha.png")
+    np.save(tmp_path / "a.npy", np.asfortranarray(values, ">i2"))
+    save(dicom(values), tmp_path / "a.dcm")
+    expected = texseg.segment(values, 2).labels
+    for path in tmp_path.iterdir():
+        np.testing.assert_array_equal(texseg.segment(path, 2).labels, expected, path.name)

@@ -1,3 +1,4 @@
+import json
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import PIL.Image
 import pytest
+import SimpleITK
 import tifffile
 from io_helpers import pixels, write_random_labels
 
@@ -12,6 +14,7 @@ from texseg import io
 from texseg.errors import TexsegError
 from texseg.image import as_image
 from texseg.io import npy, stores, tiff_store, tiff_writer
+from texseg.palette import class_colours
 
 LAYOUTS = [
     {},
@@ -27,6 +30,7 @@ LAYOUTS = [
 def as_if_large(monkeypatch):
     monkeypatch.setattr(tiff_store, "WHOLE_BYTES", 0)
     monkeypatch.setattr(tiff_store, "WIDEST_TILE", 64)
+    monkeypatch.setattr(tiff_store, "RUN_BYTES", 5000)
     monkeypatch.setattr(stores, "MAPPED_BYTES", 1000)
     monkeypatch.setattr(tiff_writer, "LARGEST_PAGE", 0)
 
@@ -34,6 +38,7 @@ def as_if_large(monkeypatch):
 def assert_windows_match(image, expected, rng):
     corners = np.sort(rng.integers(0, np.reshape(image.shape, (-1, 1)), (20, image.ndim, 2)))
     regions = [tuple(slice(low, high + 1) for low, high in ends.tolist()) for ends in corners]
+    regions.append(tuple(slice(0, size) for size in image.shape))
     with ThreadPoolExecutor(4) as pool:
         for region, (values, _) in zip(regions, pool.map(image.read, regions), strict=True):
             np.testing.assert_array_equal(values, expected[:, *region])
@@ -82,6 +87,13 @@ def test_decoded_files_are_let_go_and_decoded_again(monkeypatch):
     assert decoded == [0, 1, 2, 3, 4, 5, 0]
 
 
+def test_a_pickled_file_is_decoded_only_when_read(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros(4))
+    copy = pickle.loads(pickle.dumps(stores.Decoded(np.load, tmp_path / "a.npy")))
+    np.save(tmp_path / "a.npy", np.ones(4))
+    assert (copy.shape, copy[0]) == ((4,), 1)
+
+
 def test_the_file_s_axes_decide(tmp_path, rng):
     values = rng.integers(0, 256, (3, 20, 30), np.uint8)
     tifffile.imwrite(tmp_path / "stack.tif", values, photometric="minisblack")
@@ -102,7 +114,7 @@ def test_the_file_s_axes_decide(tmp_path, rng):
 def test_an_array_saved_with_channels_last_is_not_taken_for_a_volume(tmp_path, rng):
     values = rng.random((20, 30, 2))
     tifffile.imwrite(tmp_path / "a.tif", values)
-    with pytest.raises(TexsegError, match="channel_axis"):
+    with pytest.raises(TexsegError, match="set channel_axis"):
         io.read(tmp_path / "a.tif")
     np.testing.assert_array_equal(pixels(io.read(tmp_path / "a.tif", channel_axis=-1))[1], values[..., 1])
 
@@ -130,6 +142,7 @@ def test_outputs_keep_axes_and_pixel_size(tmp_path, hyperstack, name):
     image = io.read(hyperstack[0], slices=True)
     labels = write_random_labels(tmp_path / name, image)
     with PIL.Image.open(tmp_path / name) as written:
+        assert written.mode == "L"
         written.seek(5)
         np.testing.assert_array_equal(written, labels[1, 1])
     again = io.read(tmp_path / name)
@@ -172,3 +185,71 @@ def test_several_series_are_listed_and_a_thumbnail_is_not_one(tmp_path):
         tiff.write(np.zeros((80, 90), np.uint8), metadata=None)
         tiff.write(np.zeros((7, 7, 3), np.uint8), metadata=None, subfiletype=1)
     assert io.read(tmp_path / "b.tif").shape == (80, 90)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_pages_written_in_a_loop_are_a_stack(tmp_path, rng, as_if_large, compression):
+    values = rng.integers(0, 256, (6, 20, 30), np.uint8)
+    for page in values:
+        tifffile.imwrite(tmp_path / "a.tif", page, append=True, compression=compression)
+    np.testing.assert_array_equal(pixels(pickle.loads(pickle.dumps(io.read(tmp_path / "a.tif"))))[0], values)
+
+
+@pytest.mark.parametrize(("name", "subifds"), [("a.tif", 0), ("a.tif", 2), ("a.ome.tif", 2)])
+def test_a_pyramid_is_read_at_its_finest_level(tmp_path, rng, name, subifds):
+    values = rng.integers(0, 256, (256, 256, 3), np.uint8)
+    with tifffile.TiffWriter(tmp_path / name) as tiff:
+        tiff.write(values, tile=(64, 64), subifds=subifds)
+        for step in (2, 4):
+            tiff.write(values[::step, ::step], tile=(64, 64), subfiletype=int(subifds > 0))
+    np.testing.assert_array_equal(pixels(io.read(tmp_path / name)), np.moveaxis(values, -1, 0))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # tifffile's, of the guess that is tested
+@pytest.mark.parametrize(
+    ("shape", "dtype", "axis"), [((4, 20, 30), "u1", 0), ((20, 30, 4), "f4", 2), ((6, 2, 20, 30), "u2", 1)]
+)
+def test_a_saved_array_s_channels_are_not_taken_for_alpha_or_slices(tmp_path, rng, shape, dtype, axis):
+    values = rng.integers(0, 9, shape).astype(dtype)
+    tifffile.imwrite(tmp_path / "a.tif", values)
+    with pytest.raises(TexsegError, match="set channel_axis"):
+        io.read(tmp_path / "a.tif")
+    image = io.read(tmp_path / "a.tif", channel_axis=axis)
+    np.testing.assert_array_equal(pixels(image), np.moveaxis(values, axis, 0))
+    np.testing.assert_array_equal(
+        io.read_labels(tmp_path / "a.tif", as_image(values, channel_axis=None)), values
+    )
+
+
+def test_imagej_s_signed_values_are_restored(tmp_path, rng):
+    values = rng.integers(-1000, 1000, (8, 9))
+    calibration = {"cf": 0, "c0": -32768.0, "c1": 1.0, "vunit": "Gray Value"}
+    tifffile.imwrite(
+        tmp_path / "a.tif", (values + 32768).astype(np.uint16), imagej=True, metadata=calibration
+    )
+    np.testing.assert_array_equal(pixels(io.read(tmp_path / "a.tif"))[0], values)
+
+
+def test_imagej_gets_the_class_colours_and_others_the_numbers(tmp_path):
+    labels = write_random_labels(tmp_path / "a.tif", as_image(np.zeros((8, 9))))
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        np.testing.assert_array_equal(tiff.pages.first.colormap.T[:4] >> 8, class_colours(3))
+    written = SimpleITK.ReadImage(tmp_path / "a.tif")
+    np.testing.assert_array_equal(SimpleITK.GetArrayFromImage(written), labels)
+
+
+def test_a_mask_over_time_follows_the_chosen_time_point(tmp_path, hyperstack):
+    mask = write_random_labels(tmp_path / "mask.tif", io.read(hyperstack[0]))
+    np.testing.assert_array_equal(
+        io.read_labels(tmp_path / "mask.tif", io.read(hyperstack[0], time=1)), mask[1]
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"channels": ["RFP", 0], "time": 1, "slices": True, "spacing": (3, 2, 1)}]
+)
+def test_the_selection_reads_the_same_image_again(hyperstack, options):
+    image = io.read(hyperstack[0], **options)
+    again = io.read(hyperstack[0], **json.loads(json.dumps(image.selection)))
+    assert (again.planes, again.voxel) == (image.planes, image.voxel)
+    np.testing.assert_array_equal(pixels(again), pixels(image))

@@ -1,11 +1,13 @@
 """NIfTI and NRRD."""
 
+import gzip
+
 import nibabel
 import nrrd
 import numpy as np
 import pytest
 import SimpleITK
-from io_helpers import pixels, write_random_labels
+from io_helpers import RECORD, pixels, write_random_labels
 from scipy.spatial.transform import Rotation
 
 from texseg import io
@@ -137,3 +139,55 @@ def test_one_mask_serves_every_time_point(tmp_path, rng):
     mask = rng.integers(0, 2, (8, 9, 10)).astype(np.float32)
     image = io.read(nifti(tmp_path / "a.nii", np.zeros((8, 9, 10, 3))))
     np.testing.assert_array_equal(io.read_labels(nifti(tmp_path / "mask.nii", mask), image), [mask] * 3)
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz", "a.nii (1).gz", "a.Nii.Gz", "a"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+def test_a_nifti_is_known_by_its_content(tmp_path, rng, name, pack, kind):
+    values = rng.random((8, 9, 10))
+    (tmp_path / name).write_bytes(
+        pack(kind(values, OBLIQUE, kind.header_class(endianness=">"), dtype="f8").to_bytes())
+    )
+    image = io.read(tmp_path / name)
+    np.testing.assert_array_equal(pixels(image)[0], values)
+    labels = write_random_labels(tmp_path / "labels.nii.gz", image)
+    written = nibabel.load(tmp_path / "labels.nii.gz")
+    np.testing.assert_array_equal(written.dataobj, labels)
+    np.testing.assert_allclose(written.affine, OBLIQUE, atol=1e-6)
+    assert io.read_record(tmp_path / "labels.nii.gz") == RECORD
+
+
+@pytest.mark.parametrize("name", ["a.hdr", "a.img"])
+def test_either_file_of_a_nifti_pair_opens_it(tmp_path, rng, name):
+    values = rng.random((8, 9, 10))
+    nibabel.Nifti1Pair(values, OBLIQUE).to_filename(tmp_path / "a.img")
+    image = io.read(tmp_path / name)
+    np.testing.assert_array_equal(pixels(image)[0], values)
+    write_random_labels(tmp_path / "b.nii", image)
+    np.testing.assert_allclose(itk_grid(tmp_path / "b.nii"), itk_grid(tmp_path / "a.img"), atol=1e-5)
+    assert io.images_in(tmp_path) == [tmp_path / "a.hdr", tmp_path / "b.nii"]
+
+
+def test_channel_axis_makes_a_fourth_axis_channels(tmp_path, rng):
+    values = rng.random((8, 9, 10, 2))
+    nrrd.write(str(tmp_path / "a.nrrd"), values, {"kinds": ["domain"] * 3 + ["list"]})
+    for path in (nifti(tmp_path / "a.nii", values), tmp_path / "a.nrrd"):
+        assert io.read(path).planes == (2,)
+        image = io.read(path, channel_axis=-1)
+        assert (image.planes, image.selection["channel_axis"]) == ((), -1)
+        np.testing.assert_array_equal(pixels(image), np.moveaxis(values, -1, 0))
+
+
+def test_a_volume_with_no_position_is_segmented_as_its_tiff_would_be(tmp_path, rng):
+    values = rng.random((8, 9, 10))
+    nrrd.write(str(tmp_path / "a.nrrd"), values, index_order="C")
+    np.testing.assert_array_equal(pixels(io.read(tmp_path / "a.nrrd").upright())[0], values)
+
+
+@pytest.mark.parametrize("name", ["mask.nrrd", "mask.ome.tif", "mask.tif", "mask.npy", "mask.zarr"])
+@pytest.mark.filterwarnings("ignore:.*no room for the image's position")
+def test_a_mask_may_be_of_another_family(tmp_path, name):
+    image = io.read(nifti(tmp_path / "a.nii", np.zeros((8, 8, 8))))
+    mask = write_random_labels(tmp_path / name, image)
+    np.testing.assert_array_equal(io.read_labels(tmp_path / name, image), mask)

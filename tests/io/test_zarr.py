@@ -1,3 +1,6 @@
+import base64
+import struct
+
 import numpy as np
 import pytest
 import zarr
@@ -87,3 +90,22 @@ def test_a_store_that_is_an_input_is_never_replaced(tmp_path, rng):
         for name in ("a.zarr", "a.zarr/b.zarr"):
             with pytest.raises(TexsegError, match="an input is never replaced"):
                 write_random_labels(tmp_path / name, image, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        ("i2", {"zarr_format": 2, "fill_value": -9999, "attributes": {"_ARRAY_DIMENSIONS": ["lat", "lon"]}}),
+        ("i2", {"attributes": {"_FillValue": -9999}}),
+        ("f4", {"attributes": {"_FillValue": base64.b64encode(struct.pack("<d", -9999)).decode()}}),
+    ],
+)
+def test_xarray_s_nodata_and_scaling(tmp_path, rng, dtype, options):
+    stored = rng.integers(0, 99, (8, 9)).astype(dtype)
+    stored[2, 3] = -9999
+    zarr.create_array(tmp_path / "a.zarr", data=stored, **options).attrs.update(
+        scale_factor=0.5, add_offset=3
+    )
+    values, valid = io.read(tmp_path / "a.zarr").read()
+    np.testing.assert_array_equal(valid, stored >= 0)
+    np.testing.assert_array_equal(values[0], stored * 0.5 + 3)

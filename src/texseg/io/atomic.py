@@ -15,10 +15,9 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
     """Refuse an output that would destroy something."""
     target = Path(path).resolve()
     if target.exists():
-        for source in (Path(name).resolve() for name in inputs if name is not None):
-            inside = source in target.parents and is_zarr(source) and not is_zarr_labels(target)
-            if source.exists() and (target.samefile(source) or target in source.parents or inside):
-                raise TexsegError(f"{path}: this is an input, and an input is never replaced")
+        sources = (Path(name) for name in inputs if name is not None)
+        if any(source.exists() and _would_destroy(target, source) for source in sources):
+            raise TexsegError(f"{path}: this is an input, and an input is never replaced")
         if target.is_dir() and any(target.iterdir()) and not is_zarr(target):
             raise TexsegError(f"{path}: this is a folder; give the name of a file")
         if not (target.is_file() or target.is_dir()):
@@ -28,6 +27,14 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise TexsegError(f"{path}: cannot write in {folder}")
+
+
+def _would_destroy(target: Path, source: Path) -> bool:
+    if not (target.is_dir() or source.is_dir()):  # resolving each slice of a series takes longer than writing
+        return target.samefile(source)
+    source = source.resolve()
+    inside = source in target.parents and is_zarr(source) and not is_zarr_labels(target)
+    return target.samefile(source) or target in source.parents or inside
 
 
 def is_zarr(path: Path) -> bool:
@@ -56,8 +63,17 @@ def atomic_output(
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
             check_output(path, inputs, overwrite)  # another run may have got there meanwhile
-            if target.exists() and (target.is_dir() or draft.is_dir()):
-                target.rename(Path(scratch, f"old-{draft.name}"))  # a rename cannot replace a folder
-            draft.replace(target)
+            _move(draft, target)
     except OSError as error:
         raise TexsegError(f"{path}: cannot write it: {error.strerror or error}") from error
+
+
+def _move(draft: Path, target: Path) -> None:
+    old = draft.with_name("earlier.output")
+    try:
+        if target.exists() and (target.is_dir() or draft.is_dir()):
+            target.rename(old)  # a rename cannot replace a folder
+        draft.replace(target)
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)

@@ -1,8 +1,11 @@
 """Which module reads or writes a file."""
 
 import importlib
+import os
 import re
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,8 +21,9 @@ _SIGNATURES = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "npy": rb"\x93NUMPY",
     "nrrd": rb"NRRD",
-    "nifti": rb".{344}n\+1\0|.{4}n\+2\0",
+    "nifti": rb".{344}n[+i]1\0|.{4}n[+i]2\0",
 }
+GZIP = b"\x1f\x8b"
 # Each of these has ``write(path, product)``.
 WRITERS = {
     ".png": "pictures",
@@ -48,7 +52,10 @@ def load(name: str) -> Any:
         library = (error.name or "").partition(".")[0]
         if library not in _EXTRAS:
             raise
-        raise TexsegError(f'this format needs {library}: pip install "texseg[{_EXTRAS[library]}]"') from error
+        extra = _EXTRAS[library]
+        raise TexsegError(
+            f"this format needs the extra texseg[{extra}]: pip install '.[{extra}]' in texseg's folder"
+        ) from error
 
 
 def reader_of(path: Path) -> str:
@@ -62,12 +69,21 @@ def reader_of(path: Path) -> str:
         raise TexsegError("this is not an ordinary file")
     if path.stat().st_size == 0:
         raise TexsegError("the file is empty")
-    reader = "nifti" if path.name.lower().endswith(".nii.gz") else _sniff(path)
+    reader = _sniff(nifti_header_of(path))
     if reader is None:
         raise TexsegError(
-            "not an image: texseg reads PNG, JPEG, BMP, TIFF, .npy, NIfTI, NRRD, DICOM and Zarr"
+            "not an image that texseg reads (PNG, JPEG, BMP, TIFF, .npy, NIfTI, NRRD, DICOM, Zarr), "
+            "or cut off at its start"
         )
     return reader
+
+
+def nifti_header_of(path: Path) -> Path:
+    """The .hdr that goes with an .img of bare voxels; for any other file, itself."""
+    if path.suffix.lower() != ".img":
+        return path
+    header = path.with_suffix(".HDR" if path.suffix.isupper() else ".hdr")
+    return header if header.is_file() and _sniff(header) == "nifti" else path
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -89,7 +105,11 @@ def dicom_files(folder: Path) -> Iterator[Path]:
 
 def _sniff(path: Path) -> str | None:
     with path.open("rb") as file:
-        start = file.read(348)
+        start = file.read(4096)
+    if start.startswith(GZIP):
+        with suppress(zlib.error):
+            header = zlib.decompressobj(wbits=31).decompress(start, 348)
+            return "nifti" if re.match(_SIGNATURES["nifti"], header, re.S) else None
     return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start, re.S)), None)
 
 
@@ -99,7 +119,8 @@ def open_image(path: Path, series: int | str | None = None, channel_axis: Channe
         if reader not in ("tiff", "dicom", "zarr"):
             choose_series([("the only image",)], series)
         # Absolute, so that a worker in another folder finds it.
-        return replace(load(reader).read(path.absolute(), series, channel_axis), path=path)
+        image = load(reader).read(path.absolute(), series, channel_axis)
+        return replace(image, path=path, channel_axis=channel_axis)
 
 
 def choose_series(names: Sequence[Sequence[str]], series: int | str | None) -> int:
@@ -123,7 +144,7 @@ def output_suffix(path: PathLike) -> str | None:
 
 def stem(path: PathLike) -> str:
     """A file's name without its format's ending, which may be double. A folder's whole name."""
-    path = Path(path).absolute()
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (resolves "..", but a link keeps its own name)
     if (suffix := output_suffix(path)) and path.name.lower().endswith(suffix):
         return path.name[: -len(suffix)]
     return path.stem if path.suffix[1:].isalpha() and not path.is_dir() else path.name

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def read_labels(source: Any, like: Image | None = None) -> "Labels":
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     with reading(path):
         if path is not None:
-            source = npy.open_array(path.absolute()) if reader_of(path) == "npy" else open_image(path)
+            source = _open(path, like)
         if isinstance(source, Image):
             values = _numbers(source) if like is None else _on_grid(source, like)
         else:
@@ -38,6 +39,17 @@ def read_labels(source: Any, like: Image | None = None) -> "Labels":
         if like is not None and shape not in (like.label_shape, like.shape, like.label_shape[-3:]):
             raise _mismatch(limits.describe(shape), like)
         return Labels(values, like.label_shape if like else shape, path)
+
+
+def _open(path: Path, like: Image | None) -> Any:
+    reader = reader_of(path)
+    if reader == "npy":
+        return npy.open_array(path.absolute())
+    if reader in ("tiff", "zarr") and like is not None and len(like.label_shape) > 2:
+        with suppress(TexsegError):  # an array saved as it lay, whose three or four slices look like channels
+            if (image := open_image(path, channel_axis=None)).label_shape == like.label_shape:
+                return image
+    return open_image(path)
 
 
 class Labels(LazyArray):
@@ -98,6 +110,13 @@ def _numbers(image: Image) -> Any:
 
 
 def _on_grid(labels: Image, like: Image) -> Any:
+    headers: list[Any] = [getattr(image.geometry, "header", None) for image in (labels, like)]
+    ours, theirs = headers
+    if getattr(ours, "is_segmentation", False) and type(theirs) is type(ours) and not labels.directions:
+        planes = _numbers(labels)[...].reshape(-1, *labels.label_shape[-2:])
+        return View(ours.laid_on(theirs, planes), "TZYX", like.axes, fixed=like.fixed)
+    if "T" in labels.axes and "T" in like.fixed:
+        labels = labels.select(time=like.fixed["T"])
     values = _numbers(labels)
     if position_in_patient(labels) is not None and position_in_patient(like) is not None:
         return _in_patient(values, labels, like)
@@ -141,10 +160,10 @@ def _in_patient(values: Any, labels: Image, like: Image) -> Any:
         raise _mismatch(describe_grid(labels), like)
     renamed = labels.axes.translate({ord("XYZ"[at]): "XYZ"[abs(turn[:, at]).argmax()] for at in range(3)})
     order = like.axes if "T" in labels.axes else like.axes.replace("T", "")
-    if "T" in labels.axes and "T" not in like.axes and "T" not in like.fixed:
+    if "T" in labels.axes and "T" not in like.axes:
         raise _mismatch(describe_grid(labels), like)
     flipped = "".join(axis for axis, row in zip("XYZ", turn, strict=True) if row.sum() < 0)
-    view = View(values, renamed, order, flipped, like.fixed if "T" not in order else None)
+    view = View(values, renamed, order, flipped)
     margins = dict(zip("XYZ", zip(before, after, strict=True), strict=True))
     return np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order]) if partial else view
 

@@ -1,18 +1,21 @@
 """NIfTI-1 and NIfTI-2."""
 
+import gzip
 import json
 import logging
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import nibabel
 import numpy as np
 
 from texseg import limits, units
-from texseg.arrays import Array
+from texseg.arrays import Array, Shape
 from texseg.coding import Coding
 from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image
+from texseg.image import ChannelAxis, Image, axis_number
+from texseg.io.formats import GZIP, nifti_header_of
 from texseg.io.geometry import PatientGrid, affine_of, known_steps, patient_fields
 from texseg.io.product import Product
 from texseg.io.stores import Decoded, RawFile
@@ -24,39 +27,84 @@ _GRID_FIELDS = (
     "qform_code", "sform_code", "quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z",
     "srow_x", "srow_y", "srow_z", "pixdim", "xyzt_units", "toffset",
 )  # fmt: skip
+_PIECE_BYTES = 2**20
 
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # it prints what it then raises or repairs
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
-    scan: Any = nibabel.load(path, mmap=False)
-    header, stored = scan.header, scan.dataobj
-    if len(stored.shape) < 2 or any(size > 1 for size in stored.shape[5:]):
-        raise TexsegError(f"an image needs 2 to 5 axes, but this is {limits.describe(stored.shape)}")
-    limits.check_size(stored.shape)
-    samples = len(stored.dtype.names or "S")  # colour voxels are records of bytes
-    shape = (*stored.shape[:5][::-1], samples)
-    dtype = np.dtype(np.uint8) if stored.dtype.names else stored.dtype
-    if path.name.lower().endswith(".nii"):
-        voxels: Any = RawFile(path, shape, dtype, stored.offset)
+    # Not ``nibabel.load``, which goes by the name: browsers unpack a .nii.gz, or put " (1)" in its ending.
+    header_file = nifti_header_of(path)
+    header = _read_header(header_file)
+    sizes, stored = header.get_data_shape(), header.get_data_dtype()
+    if len(sizes) < 2 or any(size > 1 for size in sizes[5:]):
+        raise TexsegError(f"an image needs 2 to 5 axes, but this is {limits.describe(sizes)}")
+    limits.check_size(sizes)
+    samples = len(stored.names or "S")  # colour voxels are records of bytes
+    shape, dtype = (*sizes[:5][::-1], samples), np.dtype(np.uint8) if stored.names else stored
+    if header["magic"] == header.pair_magic:
+        file, offset = _voxel_file(header_file), header.get_data_offset()
     else:
-        limits.check_claim(stored.shape, path.stat().st_size)
-        limits.check_decoded_size(stored.shape, stored.dtype.itemsize)
-        voxels = Decoded(_decompress, path, shape, dtype)
-    axes = "XYZTC"[: len(shape) - 1]
+        file, offset = path, header.get_data_offset() or header.single_vox_offset
+    if file == header_file and _is_gzip(file):
+        limits.check_claim(sizes, file.stat().st_size)
+        limits.check_decoded_size(sizes, stored.itemsize)
+        voxels: Any = Decoded(_decompress, file, shape, dtype, offset)
+    else:
+        voxels = RawFile(file, shape, dtype, offset)
+    axes = "XYZTC"[: len(sizes)]
+    if len(sizes) == 4 and channel_axis not in ("auto", None) and axis_number(channel_axis, sizes) == 3:
+        axes = "XYZC"  # the format calls the fourth axis time, but data sets keep several contrasts there
     channels = samples * (shape[0] if "C" in axes else 1)
-    scaled = (stored.slope, stored.inter) != (1, 0)
+    scaling = header.get_slope_inter()
     coding = Coding(
         alpha=3 if samples == 4 else None,
-        scaling=np.tile(np.array([stored.slope, stored.inter], float), (channels, 1)) if scaled else None,
+        scaling=None if scaling in ((1, 0), (None, None)) else np.tile(scaling, (channels, 1)),
     )
-    source = View(voxels, axes[::-1] + "S", axes + "S")
-    return Image.of(source, axes + "S", coding=coding, colour=samples > 1, **_grid_fields(header))
+    return Image.of(
+        View(voxels, axes[::-1] + "S", axes + "S"),
+        axes + "S",
+        coding=coding,
+        colour=samples > 1,
+        files=(header_file, file),
+        **_grid_fields(header),
+    )
 
 
-def _decompress(path: Path, shape: tuple[int, ...], dtype: Any) -> Array:
-    scan: Any = nibabel.load(path, mmap=False)
-    return scan.dataobj.get_unscaled().T.reshape(-1).view(dtype).reshape(shape)
+def _is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == GZIP
+
+
+def _open(path: Path) -> Any:
+    return gzip.open(path) if _is_gzip(path) else path.open("rb")
+
+
+def _read_header(path: Path) -> Any:
+    with _open(path) as file:
+        start = file.read(nibabel.Nifti2Header.sizeof_hdr)
+    kind = nibabel.Nifti2Header if start[4:7] in (b"n+2", b"ni2") else nibabel.Nifti1Header
+    return kind(start[: kind.sizeof_hdr])
+
+
+def _voxel_file(header_file: Path) -> Path:
+    file = header_file.with_suffix(".IMG" if header_file.suffix.isupper() else ".img")
+    if not file.is_file():
+        raise TexsegError(f"its data file {file.name} is missing")
+    return file
+
+
+def _decompress(path: Path, shape: Shape, dtype: Any, offset: int) -> Array:
+    voxels = np.empty(shape, dtype)
+    flat = voxels.reshape(-1).view(np.uint8)
+    with gzip.open(path) as file:
+        file.seek(offset)
+        for start in range(0, len(flat), _PIECE_BYTES):
+            piece = flat[start : start + _PIECE_BYTES]
+            if file.readinto(piece.data) < len(piece):
+                raise TexsegError(f"cut off: its header claims {limits.describe(shape[-2::-1])} values")
+        file.read(1)  # at the end, gzip tests its checksum
+    return voxels
 
 
 def _grid_fields(header: Any) -> dict[str, Any]:
@@ -70,15 +118,16 @@ def _grid_fields(header: Any) -> dict[str, Any]:
 
 
 def write(path: Path, product: Product) -> None:
-    last = max("XYZTC".index(axis) for axis in product.axes)
-    values = product.arranged("XYZTC"[: last + 1])[...]
+    axes = "XYZTC"[: 1 + max("XYZTC".index(axis) for axis in product.axes)]
     source: Any = getattr(product.like.geometry, "header", None)
     same_family = isinstance(source, nibabel.Nifti1Header)
-    if values.ndim == 2 and (len(source.get_data_shape()) > 2 if same_family else product.like.directions):
-        values = values[..., None]  # a slice that has a place in the patient is a volume one voxel thick
-    wide = isinstance(source, nibabel.Nifti2Header) or max(values.shape) >= 2**15
-    scan = (nibabel.Nifti2Image if wide else nibabel.Nifti1Image)(values, None)
-    header: Any = scan.header
+    if axes == "XY" and (len(source.get_data_shape()) > 2 if same_family else product.like.directions):
+        axes = "XYZ"  # a slice that has a place in the patient is a volume one voxel thick
+    shape = product.arranged(axes).shape
+    wide = isinstance(source, nibabel.Nifti2Header) or max(shape) >= 2**15
+    header: Any = nibabel.Nifti2Header() if wide else nibabel.Nifti1Header()
+    header.set_data_shape(shape)
+    header.set_data_dtype(product.values.dtype)
     if same_family:
         for name in _GRID_FIELDS:
             header[name] = source[name]
@@ -88,7 +137,15 @@ def write(path: Path, product: Product) -> None:
     header["descrip"] = b"texseg"
     text = json.dumps({"texseg": product.record, "maps": product.names}, default=str)
     header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", text.encode()))
-    scan.to_filename(path)
+    with path.open("wb") as plain, _packer(plain, path) as file:
+        header.write_to(file)
+        for _, block in product.slabs(axes[::-1]):
+            file.write(block.data)
+
+
+def _packer(file: IO[bytes], path: Path) -> Any:
+    # With no name or date inside, so that equal labels make equal files.
+    return gzip.GzipFile("", "wb", 1, file, mtime=0) if path.suffix.lower() == ".gz" else nullcontext(file)
 
 
 def _place(header: Any, like: Image) -> None:
@@ -101,5 +158,5 @@ def _place(header: Any, like: Image) -> None:
 
 
 def read_record(path: Path) -> Any:
-    scan: Any = nibabel.load(path)
-    return json.loads(scan.header.extensions[0].get_content())
+    with _open(path) as file:
+        return json.loads(type(_read_header(path)).from_fileobj(file).extensions[0].get_content())

@@ -11,7 +11,7 @@ from texseg.errors import TexsegError
 from texseg.image import ChannelAxis, Image, bare_image
 from texseg.io.product import Product
 from texseg.io.stores import RawFile
-from texseg.views import View, blocks, streaming_size
+from texseg.views import View
 
 
 def open_array(path: Path) -> RawFile | View:
@@ -44,7 +44,6 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
 
 
 def write(path: Path, product: Product) -> None:
-    values = product.arranged(product.axes)
-    stored = create_array(path, values.shape, values.dtype)
-    for region in blocks(values.shape, streaming_size(values.shape)):
-        stored[region] = values[region]
+    stored = create_array(path, product.values.shape, product.values.dtype)
+    for region, block in product.slabs(product.axes):
+        stored[region] = block

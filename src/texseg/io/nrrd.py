@@ -1,6 +1,7 @@
 """NRRD, attached or detached."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from texseg import limits, units
 from texseg.arrays import Array
 from texseg.coding import Coding
 from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image
+from texseg.image import ChannelAxis, Image, axis_number
 from texseg.io.geometry import affine_of, known_steps, patient_fields
 from texseg.io.product import Product
 from texseg.io.stores import Decoded
@@ -26,25 +27,36 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         header: dict[str, Any] = dict(nrrd.read_header(file))
     sizes = tuple(map(int, header["sizes"]))
     limits.check_size(sizes)
-    limits.check_decoded_size(sizes, 1)
     kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * len(sizes))]
+    if channel_axis not in ("auto", None):  # for a file with no kinds, or whose list is not of time points
+        at = axis_number(channel_axis, sizes)
+        if kinds[at] == "list" or not {"kinds", "space directions"} & set(header):
+            kinds[at] = "vector"
     axes = _axes(header, kinds)
     detached = header.get("data file", header.get("datafile"))
+    data = path.parent / detached if detached else path
+    if not data.is_file():
+        raise TexsegError(f"its data file {detached} is missing")
+    limits.check_decoded_size(sizes, _sample_bytes(header["type"]))
+    if not header["encoding"].startswith("bz"):  # which can pack a blank volume into a few bytes
+        limits.check_claim(sizes, data.stat().st_size)
     return Image.of(
         Decoded(_decode, path),
         axes,
         colour=bool({"rgb-color", "rgba-color", "3-color"} & set(kinds)),
         coding=Coding(alpha=3 if "rgba-color" in kinds else None),
-        files=(path.parent / detached,) if detached else (),
+        files=(data,),
         **_grid_fields(header, axes),
     )
 
 
+def _sample_bytes(name: str) -> int:
+    spellings = {1: "char|8", 2: "short|16", 8: "double|long ?long|64"}
+    return next((size for size, pattern in spellings.items() if re.search(pattern, name)), 4)
+
+
 def _decode(path: Path) -> Array:
-    try:
-        return nrrd.read(str(path))[0]
-    except FileNotFoundError as error:
-        raise TexsegError(f"its data file {error.filename} is missing") from error
+    return nrrd.read(str(path))[0]
 
 
 def _axes(header: dict[str, Any], kinds: list[str]) -> str:

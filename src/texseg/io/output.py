@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,13 @@ from texseg.image import Image
 from texseg.io.atomic import PathLike, atomic_output, is_zarr_labels
 from texseg.io.formats import WRITERS, load, output_suffix, reader_of
 from texseg.io.geometry import MapGrid, StageGrid, position_in_patient
+from texseg.io.npy import create_array
 from texseg.io.product import Product
+from texseg.views import blocks, streaming_size
 
 _LABELS_ONLY = (".png", ".dcm", ".geojson")
-_STREAMED = ("tiff_writer", "zarr_writer", "npy")
+_STREAMED = ("tiff_writer", "zarr_writer", "npy", "nifti")
+_COMPUTED_PIXELS = 2**26
 
 
 def write_labels(
@@ -92,12 +96,24 @@ def _write(path: Path, product: Product, overwrite: bool) -> None:
         raise TexsegError(f"{path}: the values are {shapes[0]} but their image is {shapes[1]}")
     writer = check_format(path, like, bool(product.names))
     with atomic_output(path, overwrite, (like.path, *like.files)) as draft:
-        writer.write(draft, product)
+        writer.write(draft, _computed(product, draft.with_name("values.computed")))
     if path.is_dir() and is_zarr_labels(path):
         writer.list_in_image(path)
     if (keeping := _formats_with_position(like)) and output_suffix(path) not in keeping:
         message = f"{path} has no room for the image's position; {keeping[0]} keeps it"
         warnings.warn(message, TexsegWarning, stacklevel=3)
+
+
+def _computed(product: Product, scratch: Path) -> Product:
+    """A Dask array goes to disk first: taken by page, each of its chunks would be computed many times."""
+    lazy = product.values
+    if not hasattr(lazy, "compute"):
+        return product
+    stored = create_array(scratch, lazy.shape, lazy.dtype)
+    size = streaming_size(lazy.shape, _COMPUTED_PIXELS // lazy.dtype.itemsize, lazy.chunksize)
+    for region in blocks(lazy.shape, size):
+        stored[region] = lazy[region].compute()
+    return replace(product, values=stored)
 
 
 def _formats_with_position(image: Image) -> tuple[str, ...]:

@@ -1,12 +1,17 @@
 """What is handed to a format's writer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from texseg.arrays import Array, Region
 from texseg.image import Image
-from texseg.views import View
+from texseg.views import View, blocks, streaming_size
+
+SLAB_BYTES = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +37,14 @@ class Product:
 
     def arranged(self, order: str) -> View:
         return View(self.values, self.axes, order)
+
+    def slabs(self, order: str, whole: int = 0) -> Iterator[tuple[Region, Array]]:
+        """The values with their axes in ``order``, as consecutive pieces of one C-order array.
+
+        The last ``whole`` axes are never cut.
+        """
+        values = self.arranged(order)
+        least = (1,) * (values.ndim - whole) + values.shape[values.ndim - whole :]
+        size = streaming_size(values.shape, SLAB_BYTES // values.dtype.itemsize, least)
+        for region in blocks(values.shape, size):
+            yield region, np.ascontiguousarray(values[region])

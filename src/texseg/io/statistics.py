@@ -1,6 +1,7 @@
 """The size and intensity of each class, and their CSV."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,9 @@ from texseg.image import Image
 from texseg.io.atomic import PathLike, atomic_output
 from texseg.io.geometry import pixel_measure
 from texseg.views import blocks, streaming_size
+
+# What a spreadsheet would run. Some also start a cell after a semicolon or tab.
+_FORMULA = re.compile(r"(^|[;\t\r\n])([ \"]*[-=+@])")
 
 
 def class_statistics(image: Image, labels: Any, n_classes: int) -> list[dict[str, Any]]:
@@ -47,7 +51,9 @@ def _column_endings(names: Sequence[str]) -> list[str]:
 def _pieces(image: Image, labels: Any, time: int) -> Iterator[tuple[Array, Array, Array]]:
     """Flat labels, values and pixel sizes, a block at a time."""
     measure = np.broadcast_to(0.0 if (known := pixel_measure(image)) is None else known, image.shape)
-    size = streaming_size(image.shape, 2**20 // image.n_channels, image.chunks)
+    computed = getattr(labels, "chunksize", None)  # by whole chunks, so that Dask labels each once
+    chunks = computed[-image.ndim :] if computed else image.chunks
+    size = streaming_size(image.shape, 2**20 // image.n_channels, chunks)
     timed = "T" in image.axes
     for rest in np.ndindex(image.planes[timed:]):
         plane = (time, *rest) if timed else rest
@@ -88,12 +94,12 @@ def write_statistics(
         atomic_output(path, overwrite, inputs) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        writer = csv.DictWriter(file, list(dict.fromkeys(column for row in rows for column in row)))
-        writer.writeheader()
-        writer.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+        csv.writer(file).writerows(map(_cell, line) for line in lines)
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run a file's name as a formula
+    if isinstance(value, str):
+        return _FORMULA.sub(r"\1'\2", value)
     return f"{value:.12g}" if isinstance(value, float) else value

@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, ClassVar
 
@@ -82,8 +82,13 @@ class Decoded(LazyArray):
         values = self._load()
         self.shape, self.dtype = values.shape, values.dtype
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Decoded, self._recipe
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._recipe, self.shape, self.dtype
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """A copy decodes only when it is read: a cluster's scheduler unpacks tasks that it never runs."""
+        self._recipe, self.shape, self.dtype = state
+        self._lock, self._values = threading.Lock(), None
 
     def read(self, region: Region) -> Array:
         values = self._values
@@ -95,7 +100,8 @@ class Decoded(LazyArray):
             if values is None:
                 values = self._values = self._recipe[0](*self._recipe[1:])
                 self._recent.append((weakref.ref(self), values.nbytes + 2**17))  # a floor keeps this short
-        while len(self._recent) > 3 and sum(size for _, size in self._recent.copy()) > KEPT_BYTES:
-            if (oldest := self._recent.popleft()[0]()) is not None:
-                oldest._values = None
+        with suppress(IndexError):  # other threads emptied it meanwhile
+            while len(self._recent) > 3 and sum(size for _, size in self._recent.copy()) > KEPT_BYTES:
+                if (oldest := self._recent.popleft()[0]()) is not None:
+                    oldest._values = None
         return values

@@ -17,7 +17,7 @@ from texseg.errors import TexsegError
 from texseg.image import ChannelAxis, Image, bare_image
 from texseg.io.formats import choose_series, load
 from texseg.io.geometry import known_steps
-from texseg.io.tiff_store import open_series
+from texseg.io.tiff_store import open_series, open_tiff
 from texseg.views import View
 
 GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
@@ -29,9 +29,9 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is rep
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
-    with tifffile.TiffFile(path) as tiff:
+    with open_tiff(path) as tiff:
         _check_whole(tiff)
-        index = _choose(tiff, series)
+        number, index = _choose(tiff, series)
         chosen, page = tiff.series[index], tiff.series[index].keyframe
         store = open_series(path, tiff, index)
         names = _axis_names(chosen, store.shape)
@@ -43,16 +43,29 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         decoded_to_rgb = page.photometric == tifffile.PHOTOMETRIC.YCBCR and page.compression in (6, 7)
         colour = page.photometric == tifffile.PHOTOMETRIC.RGB or decoded_to_rgb
         placed = any(code in page.tags for code in GEO_TAGS) or _has_world_file(path)
-    # tifffile stores a bare array of 3 or 4 slices as planar colour, so that too is only a guess.
-    guessed = "?" in names or (chosen.kind == "shaped" and names[-5] == "S")
-    channels_last = names.count("?") == 1 and page.imagewidth <= 4  # an array saved with a page a row
-    if (guessed and channel_axis != "auto") or channels_last:
+    if not placed and _is_bare_array(chosen, names, channel_axis):
         letters = "abcdefghijklmnop"[: len(names)]
         kept = "".join(letter for letter, name in zip(letters, names, strict=True) if name != "-")
         image = bare_image(View(store, letters, kept), channel_axis)
-        return replace(image, voxel=fields.get("voxel", {}), unit=fields.get("unit"))
+        return replace(image, voxel=fields.get("voxel", {}), unit=fields.get("unit"), series=number)
     image = Image.of(store, _complete(names, chosen.shape), coding=coding, colour=colour, **fields)
-    return load("geotiff").placed(image, path) if placed else image
+    return replace(load("geotiff").placed(image, path) if placed else image, series=number)
+
+
+def _is_bare_array(series: Any, names: str, channel_axis: ChannelAxis) -> bool:
+    """Whether ``channel_axis`` is to name the axes, as the file does not, or its writer only guessed."""
+    page = series.keyframe
+    # tifffile takes any axis of 3 or 4, first or last, for colour, and so a fourth slice or band for alpha.
+    guessed_colour = series.kind == "shaped" and "S" in names
+    if channel_axis != "auto":
+        return guessed_colour or "?" in names
+    false_alpha = tifffile.EXTRASAMPLE.UNASSALPHA in page.extrasamples and (
+        names[-5] == "S" or page.dtype.kind != "u"
+    )
+    page_a_row = "?" in names and page.imagewidth <= 4
+    return (
+        (guessed_colour and false_alpha) or page_a_row or (series.kind == "shaped" and names.count("?") > 1)
+    )
 
 
 def _check_whole(tiff: Any) -> None:
@@ -68,14 +81,16 @@ def _check_whole(tiff: Any) -> None:
         raise TexsegError(f"cut off after page {len(tiff.pages)}")
 
 
-def _choose(tiff: Any, series: int | str | None) -> int:
+def _choose(tiff: Any, series: int | str | None) -> tuple[int, int]:
+    """The series' number among those that we offer, and its index among all."""
     every = list(enumerate(tiff.series))
     main = [
         (index, one)
         for index, one in every
         if not (one.keyframe.is_mask or one.keyframe.is_reduced or one.name in _SIDE_IMAGES)
     ] or every
-    return main[choose_series([(one.name, limits.describe(one.shape)) for _, one in main], series)][0]
+    number = choose_series([(one.name, limits.describe(one.shape)) for _, one in main], series)
+    return number, main[number][0]
 
 
 def _axis_names(series: Any, shape: tuple[int, ...]) -> str:
@@ -102,12 +117,20 @@ def _complete(names: str, shape: tuple[int, ...]) -> str:
 def _coding(tiff: Any, page: Any) -> Coding:
     extras = list(page.extrasamples)
     alphas = [at for at, kind in enumerate(extras) if kind != tifffile.EXTRASAMPLE.UNSPECIFIED]
-    has_channels = tiff.is_imagej or tiff.is_ome  # there a colour table only tints measured values
+    # In a microscope's file a colour table only tints measured values.
+    measured = tiff.is_imagej or tiff.is_ome or tiff.is_lsm or tiff.is_stk
     palette = None
-    if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not has_channels:
+    if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not measured:
         palette = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
     nodata = page.tags.valueof(GDAL_NODATA)
+    imagej, scaling = tiff.imagej_metadata or {}, None
+    if (
+        imagej.get("cf") == 0 and "c1" in imagej
+    ):  # a straight calibration, which is how it saves signed values
+        count = imagej.get("channels", 1) * page.samplesperpixel
+        scaling = np.full((count, 2), [imagej["c1"], imagej["c0"]], float)
     return Coding(
+        scaling=scaling,
         nodata=float(nodata.replace(",", ".")) if nodata else None,
         alpha=page.samplesperpixel - len(extras) + alphas[0] if alphas else None,
         palette=palette,

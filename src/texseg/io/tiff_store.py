@@ -20,6 +20,7 @@ from texseg.views import LazyArray, region_shape
 
 WHOLE_BYTES = 16 * 2**20  # a series this small is decoded whole
 WIDEST_TILE = 1024
+RUN_BYTES = 2**17  # thinner strips are taken several at a time
 
 
 def open_series(path: Path, tiff: Any, index: int) -> LazyArray:
@@ -41,8 +42,15 @@ def _shape(series: Any) -> Shape:
     return (*across, *series.keyframe.shaped)
 
 
-def _reopen(path: Path, index: int) -> "Segments":
+def open_tiff(path: Path) -> tifffile.TiffFile:
+    """tifffile marks a page that is added alone as a series, but a loop of them writes a stack or pyramid."""
     with tifffile.TiffFile(path) as tiff:
+        by_page = tiff.is_shaped and len(tiff.pages) > 1 and bool(tiff.pages[1].aspage().shaped_description)
+    return tifffile.TiffFile(path, is_shaped=False if by_page else None)
+
+
+def _reopen(path: Path, index: int) -> "Segments":
+    with open_tiff(path) as tiff:
         return Segments(path, tiff.series[index], index)
 
 
@@ -57,6 +65,10 @@ class Segments(LazyArray):
         box = (key.tiledepth, key.tilelength, key.tilewidth) if key.is_tiled else (1, key.rowsperstrip)
         self._segment = (*[1] * (self.ndim - 4), *box, *self.shape[len(box) - 4 :])
         self._grid = tuple(-(-size // step) for size, step in zip(self.shape, self._segment, strict=True))
+        self._run = (
+            1 if key.is_tiled else max(1, RUN_BYTES // (math.prod(self._segment) * self.dtype.itemsize))
+        )
+        self._cell = (*self._segment[:-3], self._segment[-3] * self._run, *self._segment[-2:])
         limits.check_decoded_size(self._segment[-4:], self.dtype.itemsize)
         limits.check_claim(self._segment[-4:-1], path.stat().st_size)
         self._pages = [self._segments_of(page) for page in series]
@@ -83,12 +95,10 @@ class Segments(LazyArray):
 
     def read(self, region: Region) -> Array:
         touched = itertools.product(
-            *(
-                range(part.start // n, -(-part.stop // n))
-                for part, n in zip(region, self._segment, strict=True)
-            )
+            *(range(part.start // n, -(-part.stop // n)) for part, n in zip(region, self._cell, strict=True))
         )
-        if self._spooled:
+        height, width = region_shape(region)[-3:-1]
+        if self._spooled and (width < self.shape[-2] or height < min(self._cell[-3], self.shape[-3])):
             spool, done, lock = self._spool()
             for cell in touched:
                 with lock:
@@ -115,20 +125,25 @@ class Segments(LazyArray):
         return self._spools[os.getpid()]
 
     def _load(self, cell: Shape) -> tuple[Region, Array]:
-        """One tile or strip, and where it lies."""
+        """One tile or run of strips, and where it lies."""
         box = tuple(
             slice(at * step, min((at + 1) * step, size))
-            for at, step, size in zip(cell, self._segment, self.shape, strict=True)
+            for at, step, size in zip(cell, self._cell, self.shape, strict=True)
         )
-        shape = region_shape(box)
-        page, index = divmod(int(np.ravel_multi_index(cell, self._grid)), math.prod(self._grid[-5:]))
+        shape, rows = region_shape(box), self._segment[-3]
+        start = (*cell[:-3], cell[-3] * self._run, *cell[-2:])
+        page, first = divmod(int(np.ravel_multi_index(start, self._grid)), math.prod(self._grid[-5:]))
         path, offsets, counts, tables = self._pages[page]
-        if not (offsets[index] and counts[index]):  # a sparse file leaves out empty tiles
-            return box, np.full(shape, self._fill, self.dtype)
+        parts = []
         with path.open("rb", buffering=0) as file:
-            file.seek(offsets[index])
-            data = file.read(counts[index])
-        values = self._decode(data, index, jpegtables=tables, jpegheader=self._header)[0]
+            for index in range(first, first - (-shape[-3] // rows)):
+                if offsets[index] and counts[index]:
+                    file.seek(offsets[index])
+                    data = file.read(counts[index])
+                    parts.append(self._decode(data, index, jpegtables=tables, jpegheader=self._header)[0])
+                else:  # a sparse file leaves out empty tiles
+                    parts.append(np.full(self._segment[-4:], self._fill, self.dtype))
+        values = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
         return box, values[tuple(map(slice, shape[-4:]))].reshape(shape)
 
 

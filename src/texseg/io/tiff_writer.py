@@ -47,7 +47,7 @@ def write(path: Path, product: Product) -> None:
         options |= _imagej_options(product, values.order)
     with tifffile.TiffWriter(path, bigtiff=big, **flavour) as tiff:
         tiff.write(
-            _tiles(values) if tiled else (values[page] for page in np.ndindex(values.shape[:-2])),
+            _tiles(values) if tiled else _pages(product, values.order),
             shape=values.shape,
             dtype=values.dtype,
             tile=(TILE, TILE) if tiled else None,
@@ -57,6 +57,11 @@ def write(path: Path, product: Product) -> None:
             software="texseg",
             **options,
         )
+
+
+def _pages(product: Product, order: str) -> Iterator[Array]:
+    for _, slab in product.slabs(order, whole=2):
+        yield from slab.reshape(-1, *slab.shape[-2:])
 
 
 def _tiles(values: View) -> Iterator[Array]:
@@ -95,7 +100,8 @@ def _imagej_options(product: Product, axes: str) -> dict[str, Any]:
     if product.names:
         metadata["Labels"] = list(product.names) * math.prod(product.like.label_shape[:-2])
     else:
-        metadata["LUTs"] = [(_colour_table(product.n_classes) >> 8).astype(np.uint8)]
+        # ImageJ heeds this tag on a grey page too, where other libraries still give the class numbers.
+        options["extratags"] = [("ColorMap", "H", 768, _colour_table(product.n_classes).ravel(), True)]
     return options
 
 

@@ -1,5 +1,7 @@
 """Reading Zarr arrays and OME-Zarr images."""
 
+import base64
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,20 +9,24 @@ import numpy as np
 import zarr
 
 from texseg import limits, units
+from texseg.coding import Coding
 from texseg.errors import TexsegError
 from texseg.image import ChannelAxis, Image, bare_image
 from texseg.io.formats import choose_series
 from texseg.io.geometry import StageGrid, known_steps
+
+_AXES = {"time": "T", "channel": "C", "band": "C", "lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"}
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
     found = _images(zarr.open(path, mode="r"))
     if not found:
         raise TexsegError("this Zarr group holds no image")
-    node = found[choose_series([(node.path,) for node in found], series)]
+    number = choose_series([(node.path,) for node in found], series)
+    node = found[number]
     image = _ome_image(node) if isinstance(node, zarr.Group) else _plain_image(node, channel_axis)
     limits.check_decoded_size(image.source.chunks, image.source.dtype.itemsize)
-    return image
+    return replace(image, series=number)
 
 
 def ome_attributes(group: Any) -> dict[str, Any]:
@@ -40,10 +46,24 @@ def _images(node: Any) -> list[Any]:
 
 def _plain_image(array: Any, channel_axis: ChannelAxis) -> Image:
     names = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS", ())
-    axes = "".join({"time": "T", "channel": "C", "band": "C"}.get(name, str(name).upper()) for name in names)
+    axes = "".join(_AXES.get(name, str(name).upper()) for name in names)
     if channel_axis == "auto" and len(set(axes)) == array.ndim and set("YX") <= set(axes) <= set("TCZYX"):
-        return Image.of(array, axes)
-    return bare_image(array, channel_axis)
+        image = Image.of(array, axes)
+    else:
+        image = bare_image(array, channel_axis)
+    return replace(image, coding=_xarray_coding(array, image.n_channels))
+
+
+def _xarray_coding(array: Any, n_channels: int) -> Coding:
+    """By the CF conventions. In Zarr 2 the nodata is the fill value, but 0 there is only a default."""
+    nodata = array.attrs.get("_FillValue", ("_ARRAY_DIMENSIONS" in array.attrs and array.fill_value) or None)
+    scaling = array.attrs.get("scale_factor", 1), array.attrs.get("add_offset", 0)
+    if isinstance(nodata, str):  # in Zarr 3, a float is its eight bytes in base 64
+        (nodata,) = np.frombuffer(base64.b64decode(nodata), "<f8")
+    return Coding(
+        nodata=None if nodata is None else float(nodata),
+        scaling=None if scaling == (1, 0) else np.full((n_channels, 2), scaling, float),
+    )
 
 
 def _ome_image(group: Any) -> Image:

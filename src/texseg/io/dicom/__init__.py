@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pydicom import Dataset
+from pydicom.uid import MediaStorageDirectoryStorage
 
 from texseg import limits
 from texseg.errors import TexsegError, reading
@@ -17,14 +18,15 @@ from texseg.io.formats import choose_series, dicom_files
 from texseg.io.geometry import PatientGrid, patient_fields
 from texseg.io.stores import Decoded
 
-SAME_DIRECTION = 1e-3
+SAME_DIRECTION = SAME_SPACING = 1e-3
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
     found = _series(list(dicom_files(path)) if path.is_dir() else [path], path)
     if not found:
-        raise TexsegError("it is DICOM, but holds no image, or is cut off")
-    header, frames = found[choose_series([_names(*one) for one in found], series)]
+        raise TexsegError(_why_no_image(path))
+    number = choose_series([_names(*one) for one in found], series)
+    header, frames = found[number]
     limits.check_decoded_size((len(frames), header.Rows, header.Columns), 1 + header.BitsAllocated // 8)
     stack = stack_frames(frames, header.get("Modality") == "SEG")
     first = frames[0]
@@ -34,11 +36,11 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
     if first.spacing is None:
         fields |= {"voxel": {}, "unit": None}
     pixels = Decoded(decode_segmentation if stack.is_segmentation else decode_stack, stack)
-    return Image.of(pixels, "TZYXS", colour=True, files=stack.files, **fields)
+    return Image.of(pixels, "TZYXS", colour=True, files=stack.files, series=number, **fields)
 
 
 def _series(files: list[Path], given: Path) -> list[tuple[Dataset, list[Frame]]]:
-    """Each series' first header and its frames. A localiser that shares a series is set apart."""
+    """Each series' first header and its frames. Frames on another grid, as a localiser's, are set apart."""
     found: dict[Any, list[tuple[Dataset, list[Frame]]]] = defaultdict(list)
     seen = set()
     for file in files:
@@ -52,7 +54,7 @@ def _series(files: list[Path], given: Path) -> list[tuple[Dataset, list[Frame]]]
                 continue
             seen.add(identity)
             parts = found[header.get("SeriesInstanceUID"), header.Rows, header.Columns]
-            part = next((part for part in parts if _parallel(part[1][0], frame)), None)
+            part = next((part for part in parts if _same_grid(part[1][0], frame)), None)
             if part is None:
                 parts.append((header, [frame]))
             else:
@@ -69,7 +71,17 @@ def _check_not_cut_off(header: Dataset, frames: list[Frame]) -> None:
         raise TexsegError("cut off before its pixels")
 
 
-def _parallel(one: Frame, other: Frame) -> bool:
+def _why_no_image(path: Path) -> str:
+    kind = None if path.is_dir() else read_file(path, pixels=False).file_meta.get("MediaStorageSOPClassUID")
+    if kind == MediaStorageDirectoryStorage:
+        return "this is the index of a DICOM disc: give the folder that it is in"
+    return f"it is DICOM{f' ({kind.name})' if kind else ''}, but holds no image, or is cut off"
+
+
+def _same_grid(one: Frame, other: Frame) -> bool:
+    steps = zip(one.spacing or (), other.spacing or (), strict=False)
+    if any(abs(ours / theirs - 1) > SAME_SPACING for ours, theirs in steps):
+        return False
     if one.orientation is None or other.orientation is None:
         return one.orientation is other.orientation
     return bool(abs(np.subtract(one.orientation, other.orientation)).max() < SAME_DIRECTION)

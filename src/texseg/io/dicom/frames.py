@@ -6,10 +6,16 @@ from typing import Any
 
 import numpy as np
 from pydicom import Dataset
+from pydicom.datadict import keyword_dict
 from pydicom.tag import Tag
 
 from texseg import limits
 from texseg.arrays import Array
+
+_TURN = (
+    "TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber",
+    "ReferencedFrameNumber",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +29,7 @@ class Frame:
     rescale: tuple[float, float]
     turn: tuple[float, ...]  # orders the frames that share a position
     segment: int | None  # the one that a frame of a binary SEG shows
+    picture: tuple[str, int]  # the UID and frame index of the image that it is, or that a SEG's frame lies on
 
 
 def frames_of(path: Path, header: Dataset) -> list[Frame]:
@@ -49,7 +56,8 @@ def _items(groups: Any) -> list[Dataset]:
 
 def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
     def find(*keywords: str, default: Any = None) -> Any:
-        values = (place.get(keyword) for keyword in keywords for place in places)
+        tags = (keyword_dict[keyword] for keyword in keywords)  # by tag, as most are absent
+        values = (place[tag].value for tag in tags for place in places if tag in place.keys())  # noqa: SIM118
         return next((value for value in values if value not in (None, "", [])), default)
 
     orientation, position = _numbers(find("ImageOrientationPatient")), _numbers(find("ImagePositionPatient"))
@@ -62,16 +70,17 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
             place = place + depth * np.cross(orientation[:3], orientation[3:])
     elif place is None and isinstance(depth, float):
         place, orientation = np.array([0, 0, depth]), None
+    elif place is None and find("NumberOfFrames", default=1) == 1 and find("SliceLocation") is not None:
+        place, orientation = np.array([0, 0, float(find("SliceLocation"))]), None
     spacing = _numbers(find("PixelSpacing", "ImagerPixelSpacing"))
-    sources = find("SourceImageSequence", default=[Dataset()])  # a SEG's frames follow their source's
-    places = [*places, sources[0]]
-    turn: tuple[str, ...] = (
-        "TemporalPositionIndex",
-        "TemporalPositionIdentifier",
-        "EchoNumbers",
-        "InstanceNumber",
-    )
-    turn += ("ReferencedFrameNumber",)
+    spacing = spacing and (spacing[0], spacing[-1])  # some files give one number for square pixels
+    picture = find("SOPInstanceUID"), index
+    if find("Modality") == "SEG" and (sources := find("SourceImageSequence")):
+        places = [*places, sources[0]]
+        picture = (
+            find("ReferencedSOPInstanceUID"),
+            int(np.ravel(find("ReferencedFrameNumber", default=1))[0]) - 1,
+        )
     return Frame(
         path,
         index,
@@ -83,13 +92,14 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
             float(find("RescaleSlope", "DoseGridScaling", default=1)),
             float(find("RescaleIntercept", default=0)),
         ),
-        (*(float(np.ravel(find(keyword, default=0))[0]) for keyword in turn), index),
+        (*(float(np.ravel(find(keyword, default=0))[0]) for keyword in _TURN), index),
         find("ReferencedSegmentNumber"),
+        picture,
     )
 
 
 def _numbers(value: Any) -> tuple[float, ...] | None:
-    return None if value is None else tuple(map(float, value))
+    return None if value is None else tuple(map(float, np.ravel(value)))
 
 
 def _depths(header: Dataset, count: int) -> list[float] | None:

@@ -9,6 +9,7 @@ import highdicom
 import numpy as np
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
+from pydicom.valuerep import format_number_as_ds
 
 from texseg.errors import TexsegError
 from texseg.image import Image
@@ -90,8 +91,9 @@ def _source(path: Path, stack: Stack) -> Dataset:
     # highdicom needs positions. Where the source has none, these stand in and are removed from the result.
     if not highdicom.spatial.is_multiframe_image(header):
         if first.orientation is None:
-            header.ImageOrientationPatient, header.ImagePositionPatient = list(orientation), [0, 0, 0]
-        header.PixelSpacing = header.get("PixelSpacing") or [round(step, 8) for step in spacing]
+            header.ImageOrientationPatient = list(orientation)
+            header.ImagePositionPatient = [0, 0, 0 if first.position is None else round(first.position[2], 6)]
+        header.PixelSpacing = [format_number_as_ds(float(step)) for step in spacing]
     elif first.orientation is None or "PerFrameFunctionalGroupsSequence" not in header:
         shared = Dataset()
         shared.PlaneOrientationSequence = highdicom.PlaneOrientationSequence("PATIENT", orientation)

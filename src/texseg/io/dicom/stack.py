@@ -27,6 +27,24 @@ class Stack:
     def files(self) -> tuple[Path, ...]:
         return tuple(dict.fromkeys(frame.path for frame in self.frames))
 
+    @property
+    def pictures(self) -> dict[tuple[str, int], int]:
+        """Each distinct ``Frame.picture``, numbered in order."""
+        distinct = dict.fromkeys(frame.picture for frame in self.frames)
+        return {picture: number for number, picture in enumerate(distinct)}
+
+    def laid_on(self, source: "Stack", planes: Array) -> Array:
+        """This SEG's ``planes``, one for each of ``pictures``, as (T, Z, Y, X) on the images named."""
+        numbers = self.pictures
+        if not numbers.keys() <= source.pictures.keys():
+            raise TexsegError("this SEG has no position, and refers to other images than the input's")
+        labels = np.zeros((len(source.slices[0]), len(source.slices), *planes.shape[1:]), planes.dtype)
+        for depth, frames in enumerate(source.slices):
+            for time, frame in enumerate(frames):
+                if frame.picture in numbers:
+                    labels[time, depth] = planes[numbers[frame.picture]]
+        return labels
+
 
 def stack_frames(frames: list[Frame], is_segmentation: bool) -> Stack:
     """Sort a series' files along their normal. The frames of one file keep their direction."""
