@@ -10,7 +10,6 @@ from texseg.arrays import Array
 from texseg.kernels.messages import LANES, pass_messages
 
 _IMPOSSIBLE = 1e9
-_TRUST = 0.5  # between the provable 1 / edges, which is slow, and plain belief propagation's 1
 
 
 @lru_cache
@@ -23,8 +22,9 @@ def neighbourhood(steps: tuple[float, ...]) -> tuple[Array, Array]:
     offsets = np.array(
         [o for o in itertools.product((-1, 0, 1), repeat=ndim) if o > (0,) * ndim and np.abs(o).sum() <= 2]
     )
-    normals = np.random.default_rng(0).normal(size=(4000, ndim))
+    normals = np.random.default_rng(0).normal(size=(200, ndim))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    normals = np.concatenate([normals[:, order] for order in itertools.permutations(range(ndim))])
     mirrored = np.concatenate([normals * signs for signs in itertools.product((-1, 1), repeat=ndim)])
     links = offsets * np.array(steps)
     costs = np.linalg.norm(links, axis=1) ** -(ndim + 1.0)
@@ -73,7 +73,8 @@ class Lattice:
         weights = np.append(self.lengths * np.asarray(prices, np.float32), np.float32(0))
         messages = np.zeros((len(weights), padded.shape[1]), np.float32)
         beliefs = np.empty_like(padded)
-        pass_messages(padded, self.edges, weights, _TRUST, sweeps, messages, beliefs)
+        trust = 1 / self.later.shape[1]  # any more, and the first sweep floods regions with one label
+        pass_messages(padded, self.edges, weights, trust, sweeps, messages, beliefs)
         return beliefs[:, :classes]
 
 
