@@ -41,9 +41,12 @@ def encode(value: Any, arrays: list[Array]) -> Any:
 def decode(tree: Any, arrays: list[Array]) -> Any:
     match tree:
         case {"type": name, "fields": fields}:
-            if name not in known_types():
-                raise TexsegError(f"{name!r} is not one of texseg's own features or methods")
-            return known_types()[name](**{field: decode(item, arrays) for field, item in fields.items()})
+            kind = known_types().get(name)
+            if kind is None or set(fields) - {field.name for field in dataclasses.fields(kind)}:
+                raise TexsegError(
+                    f"the model's part {name!r} is not texseg's own, or is from a newer release than this"
+                )
+            return kind(**{field: decode(item, arrays) for field, item in fields.items()})
         case {"array": index}:
             return arrays[index]
         case {"scalar": index}:

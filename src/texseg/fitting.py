@@ -3,13 +3,16 @@
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from texseg import units
 from texseg.errors import TexsegError, TexsegWarning
 from texseg.execution.recent import RecentWindows
+from texseg.execution.scaling import Scaling
 from texseg.execution.source import Source, name_of, sources_of
 from texseg.execution.study import Study
+from texseg.execution.survey import NoValidPixel
 from texseg.execution.threads import report
 from texseg.features.base import Extractor
 from texseg.guards import check_range_of, matched, range_of
@@ -82,13 +85,13 @@ def _for_each(name: str, given: Any, count: int) -> Sequence[Any]:
 
 def _on_one_grid(images: list[Image], masks: Sequence[Any], hints: Sequence[Any]) -> list[list[Source]]:
     """Each image's sources. The image with the median voxel comes first, and lends the others its grid."""
-    first = images[0]
+    first = images[0].upright()
     images = [
         matched(image, first.ndim, first.channel_names, str(first.path or "the first")) for image in images
     ]
     sized = sorted(
         (math.prod(image.spacing) * units.ratio(image.unit, "mm") ** image.ndim, index)
-        for index, image in enumerate(images)
+        for index, image in enumerate(map(Image.upright, images))
         if image.spacing
     )
     lead = next((index for size, index in sized if size == sized[(len(sized) - 1) // 2][0]), 0)
@@ -99,10 +102,14 @@ def _on_one_grid(images: list[Image], masks: Sequence[Any], hints: Sequence[Any]
 
 def _check_same_units(groups: list[list[Source]]) -> None:
     """Hold each image against the one whose range is the median."""
-    ranges = [range_of(group) for group in groups]
-    middle = sorted(range(len(groups)), key=lambda index: ranges[index].span.sum())[len(groups) // 2]
-    usual = groups[middle][0].image
-    for group, found in zip(groups, ranges, strict=True):
-        check_range_of(
-            group[0].image, found, ranges[middle], usual.dtype.name, f"{usual.path or 'another'} has"
-        )
+    ranges: list[tuple[Image, Scaling]] = []
+    for group in groups:
+        with suppress(NoValidPixel):  # such an image adds nothing to the study, and harms nothing
+            ranges.append((group[0].image, range_of(group)))
+    if not ranges:
+        return
+    usual, scaling = sorted(ranges, key=lambda item: item[1].span.sum())[len(ranges) // 2]
+    for image, found in ranges:
+        # Each image may hold other classes, so within one type only the size of the values tells.
+        if image.dtype != usual.dtype or (image.dtype.itemsize > 1 and found.differs_in_size(scaling)):
+            check_range_of(image, found, scaling, usual.dtype.name, f"{usual.path or 'another'} has")

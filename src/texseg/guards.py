@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from texseg import io, limits
 from texseg.errors import TexsegError
 from texseg.execution.lazy import is_dask
 from texseg.execution.scaling import Scaling
+from texseg.execution.sealed import folder_of
 from texseg.execution.source import Source, name_of
 from texseg.execution.survey import survey
 from texseg.image import Image
@@ -21,8 +23,8 @@ _COPIED_BYTES = 1 << 26
 
 def matched(image: Image, ndim: int, channel_names: tuple[str, ...], other: str) -> Image:
     """The image with its channels in the order of ``channel_names``, if it fits them and ``ndim``."""
-    if image.ndim != ndim:
-        raise TexsegError(f"{name_of(image)} is {image.ndim}-D, but {other} is {ndim}-D")
+    if (own := image.upright().ndim) != ndim:
+        raise TexsegError(f"{name_of(image)} is {own}-D, but {other} is {ndim}-D")
     if image.n_channels != len(channel_names):
         plural = "s" * (image.n_channels > 1)
         raise TexsegError(
@@ -44,15 +46,15 @@ def check_range_of(image: Image, found: Scaling, scaling: Scaling, dtype: str, o
     if scaling.differs_grossly(found, image.dtype.kind in "iu" and image.dtype.name == dtype):
         raise TexsegError(
             f"{name_of(image)} has values in the range {found}, but {other} the range {scaling}: "
-            "convert it to the same units"
+            "convert it to the same units, or turn off check_units"
         )
 
 
 def check_out(out: Any, image: Image, other_inputs: Sequence[Any], overwrite: bool) -> None:
     """Refuse, before any work, an ``out`` that cannot take the image's labels or would destroy an input."""
+    paths = [path for path in (image.path, *image.files, *map(_path_of, other_inputs)) if path]
     if is_path(out):
-        paths = [item if is_path(item) else getattr(item, "path", None) for item in other_inputs]
-        io.check_output(out, [image.path, *image.files, *filter(is_path, paths)], overwrite)
+        io.check_output(out, paths, overwrite)
         io.check_format(out, image)
     elif out is not None:
         if not hasattr(out, "dtype") or tuple(out.shape) != image.label_shape:
@@ -68,7 +70,9 @@ def check_out(out: Any, image: Image, other_inputs: Sequence[Any], overwrite: bo
             or (isinstance(out, np.ndarray) and not out.flags.writeable)
         ):
             raise TexsegError("out must be a writable NumPy or Zarr array")
-        if any(_same_store(out, item) for item in (image.source, *other_inputs)):
+        file = _path_of(out)
+        on_an_input = file and any(path.exists() and file.samefile(path) for path in paths)
+        if on_an_input or any(_same_store(out, item) for item in (image.source, *other_inputs)):
             raise TexsegError("out is also an input, and an input is never replaced")
 
 
@@ -81,10 +85,17 @@ def held(image: Image, mask: Any, hints: Any) -> tuple[Image, Any, Any]:
     return replace(image, source=copy(image.source)), copy(mask), copy(hints)
 
 
+def _path_of(item: Any) -> Path | None:
+    """The file or folder that holds a path's, an image's, a memory map's or a Zarr array's values."""
+    if hasattr(item, "store_path"):
+        return folder_of(item)
+    names = (item, getattr(item, "path", None), getattr(item, "filename", None))
+    return next(map(Path, filter(is_path, names)), None)
+
+
 def _same_store(a: Any, b: Any) -> bool:
     if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
-        file = getattr(a, "filename", None)
-        return np.shares_memory(a, b) or (file is not None and file == getattr(b, "filename", None))
+        return np.shares_memory(a, b)
     return a is b or (hasattr(a, "store_path") and a.store_path == getattr(b, "store_path", None))
 
 

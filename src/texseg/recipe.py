@@ -82,7 +82,8 @@ def seed_of(seed: int) -> int:
 def _settings(kind: str, given: Any, by_name: Mapping[str, type]) -> Any:
     chosen = by_name.get(given) if isinstance(given, str) else given
     chosen = chosen() if isinstance(chosen, type) else chosen
-    if not hasattr(chosen, "fit"):
+    other_kind = {*all_features.BY_NAME.values(), *all_methods.BY_NAME.values()} - {*by_name.values()}
+    if not hasattr(chosen, "fit") or type(chosen) in other_kind:
         raise TexsegError(f"{kind} must be one of {', '.join(by_name)}, or a settings object, not {given!r}")
     return chosen
 

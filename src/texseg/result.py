@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from texseg import io
 from texseg.execution.job import Job, Product
 from texseg.execution.journal import Journal
+from texseg.execution.lazy import is_dask
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.execution.source import Source
@@ -19,6 +20,8 @@ from texseg.recipe import Auto, classes_of
 
 if TYPE_CHECKING:
     from texseg.model import Model
+
+_SHOWN_PIXELS = 2**24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,16 +103,9 @@ class Result:
     @property
     def record(self) -> dict[str, Any]:
         """All that repeats the run on the same files, as JSON values. It names no file."""
-        image, source = self.image, self._sources[0]
-        return self.model.record | {
-            "memory": self._runner.memory,
-            "channels": list(image.channels),
-            "time": image.fixed.get("T"),
-            "slices": "Z" in image.axes[: -image.ndim],
-            "spacing": image.spacing and list(image.spacing),
-            "mask": source.mask is not None,
-            "hints": source.hints is not None,
-        }
+        source = self._sources[0]
+        given = {"mask": source.mask is not None, "hints": source.hints is not None}
+        return self.model.record | {"memory": self._runner.memory} | self.image.selection | given
 
     @property
     def class_counts(self) -> tuple[int, ...]:
@@ -144,10 +140,12 @@ class Result:
     def _job(self, product: Product) -> Job:
         return self.model.job(product, self._sources, self._runner.memory, self._recent)
 
-    def _repr_png_(self) -> bytes:
-        from texseg.report import pictures
+    def _repr_png_(self) -> bytes | None:
+        from texseg import report
 
-        return pictures.png(pictures.overlay(self, 768))
+        if is_dask(self.labels) and self.labels.size > _SHOWN_PIXELS:
+            return None  # showing a result must not start a cluster's worth of work
+        return report.overlay_png(self, 768)
 
     def __repr__(self) -> str:
         return f"Result(n_classes={self.n_classes}, shape={self.image.label_shape})"

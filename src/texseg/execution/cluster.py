@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from texseg.errors import TexsegError
@@ -23,18 +25,19 @@ def current_client() -> Any:
 def compute(tasks: list[Any], scheduler: Any, finish: Callable[[int, Any], None]) -> None:
     """Call ``finish`` with the index and the outcome of each delayed task as it ends."""
     with connected(scheduler) as client:
-        from distributed import wait
-
         pending = {future: index for index, future in enumerate(client.compute(tasks))}
+        ended: SimpleQueue[Any] = SimpleQueue()
         try:
+            for future in pending:
+                future.add_done_callback(ended.put)
             while pending:
                 checkpoint()
-                with suppress(TimeoutError):
-                    wait(list(pending), _POLL_SECONDS, "FIRST_COMPLETED")
-                for future in [future for future in pending if future.done()]:
+                with suppress(Empty):
+                    future = ended.get(timeout=_POLL_SECONDS)
                     finish(pending.pop(future), future.result())
         finally:
-            client.cancel(list(pending))
+            if pending and client.status == "running":
+                client.cancel(list(pending))
 
 
 def map_on_cluster(
@@ -64,6 +67,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
         raise TexsegError(
             "workers keep dying on one task: give them more memory, or set a lower budget"
         ) from error
+    except CancelledError as error:
+        raise TexsegError("the Dask scheduler went away, or cancelled the work") from error
     finally:
         if own:
             client.close()

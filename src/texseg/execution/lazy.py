@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
-from texseg.errors import reading
 from texseg.execution import regions
 from texseg.execution.job import DTYPES, Job, Tile
+from texseg.execution.sealed import Sealed, folder_of, open_zarr
 from texseg.execution.source import Source
 from texseg.execution.threads import running
 from texseg.execution.window import fill_reach
@@ -32,7 +32,7 @@ def lazy_array(job: Job) -> Any:
     for index, (tile, task) in enumerate(zip(job.tiles, tasks(job), strict=True)):
         shape = (*job.leading, *region_shape(job.place(tile)))
         chunks[index] = da.from_delayed(task[job.product], shape, DTYPES[job.product])
-    return da.block(chunks.reshape(*job.image.planes, *job.tiling.counts).tolist())
+    return da.block(chunks.reshape(*job.image.upright().planes, *job.tiling.counts).tolist())
 
 
 def backed_by(store: Any) -> Any:
@@ -44,14 +44,14 @@ def backed_by(store: Any) -> Any:
 
 def workers_can_write(store: Any, job: Job) -> bool:
     """Whether this is a Zarr array in a folder, on the grid of the job's tiles."""
-    return hasattr(getattr(store, "store", None), "root") and job.image.upright() is job.image
+    return folder_of(store) is not None and job.image.upright() is job.image
 
 
 def writing_tasks(job: Job, store: Any) -> list[Any]:
     """Delayed writes that fill such an array. Each has whole chunks to itself, so none needs a lock."""
     from dask import delayed
 
-    labels, folder = lazy_array(job), Path(store.store.root, store.path).absolute()
+    labels, folder = lazy_array(job), folder_of(store)
     size = tuple(map(regions.round_up, labels.chunksize, store.shards or store.chunks))
     parts = labels.rechunk(size, method="tasks").to_delayed().ravel()
     boxes = blocks(labels.shape, size)
@@ -59,11 +59,7 @@ def writing_tasks(job: Job, store: Any) -> list[Any]:
 
 
 def texseg_write(folder: Path, box: Region, values: Array) -> None:
-    import zarr
-
-    with reading(folder):  # opening it afresh exposes a worker that does not share the folder
-        array = zarr.open_array(folder, mode="r+")
-    array[box] = values
+    open_zarr(folder, "r+")[box] = values
 
 
 def tasks(job: Job) -> list[Any]:
@@ -78,7 +74,7 @@ def tasks(job: Job) -> list[Any]:
     arrays = {"source": source.image.source, "mask": source.mask, "hints": source.hints}
     graphs = {name: array for name, array in arrays.items() if is_dask(array) and not job.image.directions}
     bare = _with_arrays(source, {name: _Excerpt(a.shape, a.dtype) for name, a in graphs.items()})
-    shared = delayed(_Sealed(replace(job, sources=[replace(bare, plane=s.plane) for s in job.sources])))
+    shared = delayed(Sealed(replace(job, sources=[replace(bare, plane=s.plane) for s in job.sources])))
     found = []
     for tile in job.tiles:
         context = dict(zip(job.image.axes, _context(job, tile), strict=True))
@@ -87,11 +83,11 @@ def tasks(job: Job) -> list[Any]:
             axes = job.image.source_axes if name == "source" else job.image.axes[-array.ndim :]
             boxes[name] = tuple(context.get(a, slice(0, n)) for a, n in zip(axes, array.shape, strict=True))
             parts[name] = array[boxes[name]]
-        found.append(delayed(texseg_tile)(shared, _Sealed((tile, boxes)), parts))
+        found.append(delayed(texseg_tile)(shared, Sealed((tile, boxes)), parts))
     return found
 
 
-def texseg_tile(shared: "_Sealed", where: "_Sealed", parts: dict[str, Array]) -> dict[str, Array]:
+def texseg_tile(shared: Sealed, where: Sealed, parts: dict[str, Array]) -> dict[str, Array]:
     job, (tile, boxes) = shared.value, where.value
     if parts:
         source = job.sources[tile[0]]
@@ -102,13 +98,6 @@ def texseg_tile(shared: "_Sealed", where: "_Sealed", parts: dict[str, Array]) ->
         )
     with running(workers=1):  # Dask has the other cores
         return job.compute(tile)
-
-
-class _Sealed:
-    """Stops Dask from taking a value apart in search of graphs."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
 
 
 @dataclass(eq=False)

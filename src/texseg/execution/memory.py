@@ -4,6 +4,7 @@ import math
 import re
 import tempfile
 import weakref
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,9 @@ def parse_memory(memory: float | str | None) -> int:
     if isinstance(size, str) and (match := _SIZE.fullmatch(size)):
         number, prefix, binary = match.groups()
         size = float(number) * (1024 if binary else 1000) ** " kmgt".index((prefix or " ").lower())
-    if isinstance(size, str) or not _LEAST_MEMORY <= size < math.inf:
+    if not isinstance(size, Real) or not _LEAST_MEMORY <= float(size) < math.inf:
         raise TexsegError(f"memory must be a size such as '2GB' or '500MB', not {memory!r}")
-    return int(size)
+    return int(float(size))
 
 
 def working_memory(memory: int) -> int:

@@ -48,9 +48,17 @@ class Scaling:
         """
         low, median, high = ((v - self.low) / self.span for v in (other.low, other.median, other.high))
         beyond = (abs(median - 0.5) > _HEADROOM) | (high - low > _GROSS)
-        size, usual = (np.maximum(abs(s.low), abs(s.high)) for s in (other, self))
-        shrunk = (other.low < other.high) & (size * _GROSS < usual) & (not same_integers)
+        shrunk = (other.low < other.high) & (other._size * _GROSS < self._size) & (not same_integers)
         return bool((beyond | shrunk).mean() > 0.5)
+
+    def differs_in_size(self, other: "Scaling") -> bool:
+        """Whether most channels' values are far larger or far smaller than those of ``other``."""
+        smaller, larger = np.sort([self._size, other._size], axis=0)
+        return bool(((smaller > 0) & (smaller * _GROSS < larger)).mean() > 0.5)
+
+    @property
+    def _size(self) -> Array:
+        return np.maximum(abs(self.low), abs(self.high))
 
     def __str__(self) -> str:
         return f"{self.low.min():.4g} to {self.high.max():.4g}"

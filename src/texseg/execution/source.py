@@ -90,7 +90,7 @@ def sources_of(
     """A source for each plane, on a grid of ``spacing`` if that and the image's own are both known."""
     mask, hints = (_opened(labels, image) for labels in (mask, hints))
     zoom = _zoom(image, spacing, unit)
-    return [Source(image, plane, mask, hints, zoom) for plane in np.ndindex(image.planes)]
+    return [Source(image, plane, mask, hints, zoom) for plane in np.ndindex(image.upright().planes)]
 
 
 def _opened(labels: Any, image: Image) -> Any:

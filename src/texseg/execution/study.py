@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +38,7 @@ class Study:
         scale: float | None = None,
         memory: int = DEFAULT_MEMORY,
     ) -> None:
-        first = sources[0].image
+        first = sources[0].upright
         self.sources = sources
         self.ndim = len(first.shape)
         self.steps = steps_of(sources[0].spacing, self.ndim)
@@ -72,22 +73,43 @@ class Study:
         """Keep later samples small enough for these features to fit in memory."""
         self._halo, self._feature_bytes = extractor.halo, extractor.bytes_per_pixel
 
-    def windows(self, pixels: int, side: int, alignment: Shape | None = None) -> list[Window]:
+    def windows(
+        self,
+        pixels: int,
+        side: int,
+        alignment: Shape | None = None,
+        bytes_per_pixel: int = _FITTING_BYTES_PER_PIXEL,
+    ) -> list[Window]:
         """Every image whole if all fit in ``pixels``, else boxes of about ``side`` that add up to it.
 
         Boxes are spread over the valid parts of all images, cover the hints and rare textures, and start at
-        multiples of ``alignment``. The same box always gives the same ``Window``.
+        multiples of ``alignment``. The same box always gives the same ``Window``. There are fewer pixels if
+        the budget cannot hold the features and ``bytes_per_pixel`` more for each.
         """
         alignment = alignment or (1,) * self.ndim
         crops = {i: regions.crop_to(box, alignment) for i, box in self._survey.bounds.items()}
-        sizes = [regions.size_of(crop) for crop in crops.values()]
-        pixel_bytes = self._feature_bytes + _FITTING_BYTES_PER_PIXEL
-        padding = max(regions.size_of(regions.grow(c, self._halo)) for c in crops.values()) - max(sizes)
-        if sum(sizes) <= min(pixels, (self._memory - padding * self._feature_bytes) // pixel_bytes):
-            boxes = list(crops.items())
-        else:
-            boxes = self._sample(pixels, min(pixels, self._memory // pixel_bytes), side, alignment)
-        return [self._window(index, box) for index, box in boxes]
+        pixel_bytes = self._feature_bytes + bytes_per_pixel
+        boxes = list(crops.items())
+        total = sum(regions.size_of(box) for _, box in boxes)
+        if total > pixels or total * pixel_bytes + self._halo_bytes(crops.values()) > self._memory:
+            usual = [regions.whole(tuple(map(math.ceil, self._sides(side))))]
+            room = max(self._memory // 2, self._memory - 2 * self._halo_bytes(usual))
+            boxes = self._sample(pixels, min(pixels, room // pixel_bytes), side, alignment)
+        windows = [self._window(index, box) for index, box in boxes]
+        # A window holds its halo only while its features are worked out, so few may be at that stage.
+        spare = self._memory - pixel_bytes * sum(regions.size_of(box) for _, box in boxes)
+        gate = threading.Semaphore(max(1, spare // max(1, self._halo_bytes(box for _, box in boxes))))
+        for window in windows:
+            window.gate = gate
+        return windows
+
+    def _halo_bytes(self, boxes: Iterable[Region]) -> int:
+        """The most memory that the features' halo adds to any one of these."""
+        rims = (regions.size_of(regions.grow(box, self._halo)) - regions.size_of(box) for box in boxes)
+        return max(rims) * self._feature_bytes
+
+    def _sides(self, side: int) -> list[float]:
+        return [min(side / step, n) for step, n in zip(self.steps, self.extent, strict=True)]
 
     def whole_windows(self) -> list[Window]:
         """The windows that hold all of a source's valid pixels, which labelling may use again."""
@@ -104,7 +126,7 @@ class Study:
         return [self._survey.patches[row] for row in rows]
 
     def _sample(self, wanted: int, pixels: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
-        sides = [min(side / step, n) for step, n in zip(self.steps, self.extent, strict=True)]
+        sides = self._sides(side)
         least = min(_LEAST_BOXES, max(1, wanted / math.prod(sides)))
         shrink = min(1.0, (max(pixels, 1) / least / math.prod(sides)) ** (1 / self.ndim))
         sides = [regions.round_up(s * shrink, a) for s, a in zip(sides, alignment, strict=True)]

@@ -23,6 +23,10 @@ _PATCHES_IN_ALL = 1024
 _SKETCHED_FROM = 1 << 21  # pixels; a smaller study is sampled densely enough as it is
 
 
+class NoValidPixel(TexsegError):
+    """There is nothing to segment."""
+
+
 @dataclass(frozen=True)
 class Survey:
     """Spots are rows of (source's index, *position)."""
@@ -56,7 +60,7 @@ def survey(sources: Sequence[Source], max_blocks: int = _MAX_BLOCKS) -> Survey:
         found = _probe(sources, blocks, set(range(len(blocks))))
     if found is None:
         name = name_of(sources[0].image)
-        raise TexsegError(f"{name} has no valid pixel: all are masked, nodata, transparent or not finite")
+        raise NoValidPixel(f"{name} has no valid pixel: all are masked, nodata, transparent or not finite")
     return found
 
 

@@ -81,7 +81,12 @@ class _Process:
         """BLAS threads would fight ours, and make sums depend on the core count."""
         with self.lock:
             if not self.runs:
-                self.blas_limit = _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+                libraries = _libraries(len(sys.modules))
+                self.blas_limit = libraries.limit(limits=1, user_api="blas")
+                # threadpoolctl heeds no other thread until this one leaves a limit's ``with`` block,
+                # and the run that ends last may be on another.
+                with libraries.limit(limits=1, user_api="blas"):
+                    pass
             self.runs += 1
         try:
             yield
@@ -89,7 +94,8 @@ class _Process:
             with self.lock:
                 self.runs -= 1
                 if not self.runs:
-                    self.blas_limit.restore_original_limits()
+                    with self.blas_limit:
+                        pass
 
 
 _process = _Process()
@@ -153,27 +159,27 @@ def parallel_map(
     turns = iter(range(len(work)))
     helpers: list[Future[None]] = []
 
-    def recruit(left: int) -> None:
-        for _ in range(scope.idle.take(min(left, at_once - 1 - len(helpers)))):
-            helpers.append(_process.pool.submit(copy_context().run, assist))
-
-    def assist() -> None:
-        take_turns(leading=False)
-        scope.idle.add(1)
-
-    def take_turns(leading: bool) -> None:
+    # These must not refer to each other in a ring, or the outcomes would outlive the call.
+    def take_turns(before_each: Callable[[int], None]) -> None:
         _scope.set(inner)
         try:
             for turn in turns:
                 checkpoint()
-                if leading:
-                    recruit(len(work) - 1 - turn)
+                before_each(turn)
                 outcomes[turn] = function(work[turn])
         except BaseException as failure:
             failures.append(failure)
 
+    def assist() -> None:
+        take_turns(lambda turn: None)
+        scope.idle.add(1)
+
+    def recruit(turn: int) -> None:
+        for _ in range(scope.idle.take(min(len(work) - 1 - turn, at_once - 1 - len(helpers)))):
+            helpers.append(_process.pool.submit(copy_context().run, assist))
+
     try:
-        copy_context().run(take_turns, True)
+        copy_context().run(take_turns, recruit)
         busy = [helper for helper in helpers if not (helper.cancel() or helper.done())]
         lent = bool(busy)  # while this thread waits, another may work in its place
         scope.idle.add(sum(helper.cancelled() for helper in helpers) + lent)

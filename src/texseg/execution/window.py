@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from texseg.arrays import Array, Region, Shape
 from texseg.execution import regions
 from texseg.execution.scaling import Scaling
 from texseg.execution.source import Source
+from texseg.execution.threads import checkpoint
 from texseg.views import region_shape
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ class Window:
     """A box of one plane. What it gives for a pixel does not depend on where the box was cut."""
 
     def __init__(self, source: Source, region: Region, scaling: Scaling, steps: tuple[float, ...]) -> None:
+        self.gate: AbstractContextManager[Any] = nullcontext()  # held while the features are worked out
         self.source = source
         self.region = region
         self.shape = region_shape(region)
@@ -56,9 +59,13 @@ class Window:
         return self._cache[key]
 
     def features(self, extractor: "Extractor") -> "FeatureBlock":
+        def compute() -> tuple["Extractor", "FeatureBlock"]:
+            with self.gate:
+                checkpoint()
+                return extractor, extractor.compute(self.pixels(extractor.halo))
+
         # Extractors hold arrays, so they cannot be hashed. Keeping one alive keeps its id unique.
-        key = ("features", id(extractor))
-        return self.cached(key, lambda: (extractor, extractor.compute(self.pixels(extractor.halo))))[1]
+        return self.cached(("features", id(extractor)), compute)[1]
 
     def contents(self, halo: Shape) -> list[Array | None]:
         """All that this window's labels depend on."""
