@@ -13,7 +13,7 @@ from texseg.execution.threads import Progress, report
 from texseg.features.base import Feature
 from texseg.fitting import fit_model, study_sources
 from texseg.guards import check_out, held
-from texseg.image import ChannelAxis, as_image
+from texseg.image import ChannelAxis, Image, as_image
 from texseg.methods.base import Method
 from texseg.model import Model
 from texseg.recipe import Auto, Recipe, feature_of, scale_of, seed_of
@@ -118,7 +118,7 @@ def fit(
     if not given:
         raise TexsegError("there are no images to fit")
     with runner.running(progress):
-        opened = []
+        opened: list[Image] = []
         for image in given:
             report("reading", len(opened), len(given))
             opened.append(as_image(image, channel_axis=channel_axis, spacing=spacing, **reading))

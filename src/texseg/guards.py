@@ -90,7 +90,7 @@ def _path_of(item: Any) -> Path | None:
     if hasattr(item, "store_path"):
         return folder_of(item)
     names = (item, getattr(item, "path", None), getattr(item, "filename", None))
-    return next(map(Path, filter(is_path, names)), None)
+    return next((Path(name) for name in names if name is not None and is_path(name)), None)
 
 
 def _same_store(a: Any, b: Any) -> bool:

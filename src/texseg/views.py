@@ -104,7 +104,7 @@ class View(LazyArray):
         return tuple(int(sizes[self.axes.index(axis)]) if axis in self.axes else 1 for axis in self.order)
 
     def _flip(self, block: Array) -> Array:
-        return np.flip(block, [at for at, axis in enumerate(self.order) if axis in self.flipped])
+        return np.flip(block, tuple(at for at, axis in enumerate(self.order) if axis in self.flipped))
 
     def _source_region(self, region: Region) -> Region:
         parts = {axis: slice(index, index + 1) for axis, index in self.fixed.items()}

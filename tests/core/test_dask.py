@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 
 import dask.array as da
 import numpy as np
@@ -18,6 +19,7 @@ from distributed import Client, LocalCluster
 import texseg
 from texseg import Cancelled, TexsegError
 from texseg.execution import cluster as clusters
+from texseg.execution.job import Job
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +89,21 @@ def test_dask_arrays_with_channels_planes_hints_and_another_spacing(image):
         )
     np.testing.assert_array_equal(lazy.compute(), eager)
     assert (eager[:, 5, 5] == 3).all()
+
+
+def test_dask_s_threads_keep_to_the_budget(image, monkeypatch):
+    def compute(job, tile):
+        inside.append(tile)
+        counts.append(len(inside))
+        threading.Event().wait(0.01)
+        inside.remove(tile)
+        return original(job, tile)
+
+    inside, counts, original = [], [], Job.compute
+    labels = texseg.segment(da.from_array(image, 64), 3, memory="1MB", **CHEAP).labels
+    monkeypatch.setattr(Job, "compute", compute)
+    labels.compute(scheduler="threads", num_workers=8)
+    assert len(counts) >= 8 and max(counts) <= 2
 
 
 def test_lazy_feature_maps(image):

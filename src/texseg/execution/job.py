@@ -138,7 +138,7 @@ def _cut(array: Array, window: Window, own: Region) -> Array:
     """A region of the image's own grid from an array over the window. What lies outside that is masked."""
     source = window.source
     if source.zoom is None and regions.overlap(own, window.region) == own:
-        return array[(..., *regions.within(own, window.region))]
+        return array[(slice(None),) * (array.ndim - len(own)) + regions.within(own, window.region)]
     positions = resampling.nearest(own, source.zoom or (1.0,) * len(own), source.shape)
     inside = [at.clip(span.start, span.stop - 1) for at, span in zip(positions, window.region, strict=True)]
     return resampling.pick(array, window.region, inside)

@@ -13,7 +13,7 @@ from texseg.execution import regions
 from texseg.execution.job import DTYPES, Job, Tile
 from texseg.execution.sealed import Sealed, folder_of, open_zarr
 from texseg.execution.source import Source
-from texseg.execution.threads import running
+from texseg.execution.threads import as_guest
 from texseg.execution.window import fill_reach
 from texseg.views import LazyArray, blocks, region_shape
 
@@ -96,7 +96,7 @@ def texseg_tile(shared: Sealed, where: Sealed, parts: dict[str, Array]) -> dict[
         job = replace(
             job, sources=[*job.sources[: tile[0]], _with_arrays(source, filled), *job.sources[tile[0] + 1 :]]
         )
-    with running(workers=1):  # Dask has the other cores
+    with as_guest(job.tiling.at_once(job.memory)):
         return job.compute(tile)
 
 

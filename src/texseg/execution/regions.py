@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from texseg.arrays import Array, Region, Shape
 from texseg.views import region_shape
 
@@ -57,7 +59,7 @@ def bounding_box(flags: Array | None, region: Region) -> Region | None:
         return region
     box = []
     for axis, span in enumerate(region):
-        (present,) = flags.any(axis=tuple(a for a in range(flags.ndim) if a != axis)).nonzero()
+        present = np.flatnonzero(flags.any(axis=tuple(a for a in range(flags.ndim) if a != axis)))
         if not len(present):
             return None
         box.append(slice(span.start + int(present[0]), span.start + int(present[-1]) + 1))

@@ -25,7 +25,8 @@ class Scaling:
         ordered = np.sort(sample.astype(np.result_type(sample.dtype, np.float32)), axis=1)
         n = ordered.shape[1]
         skip = min(max(1, int(n * _TAIL)), (n - 1) // 2)
-        least, low, median, high, most = ordered[:, [0, skip, n // 2, n - 1 - skip, n - 1]].T.astype(float)
+        ranked: Array = ordered[:, [0, skip, n // 2, n - 1 - skip, n - 1]].T.astype(float)
+        least, low, median, high, most = ranked
         flat = low == high  # a few specks on a plain ground are then all there is to see
         low, high = np.where(flat, least, low), np.where(flat, most, high)
         if colour and (low < high).any():

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ from texseg.execution.memory import DEFAULT_MEMORY, working_memory
 from texseg.execution.scaling import Scaling
 from texseg.execution.source import Source, sources_of
 from texseg.execution.survey import stratified, survey
+from texseg.execution.threads import Gate
 from texseg.execution.window import Window
 from texseg.image import as_image
 from texseg.views import region_shape
@@ -98,7 +98,7 @@ class Study:
         windows = [self._window(index, box) for index, box in boxes]
         # A window holds its halo only while its features are worked out, so few may be at that stage.
         spare = self._memory - pixel_bytes * sum(regions.size_of(box) for _, box in boxes)
-        gate = threading.Semaphore(max(1, spare // max(1, self._halo_bytes(box for _, box in boxes))))
+        gate = Gate(spare // max(1, self._halo_bytes(box for _, box in boxes)))
         for window in windows:
             window.gate = gate
         return windows

@@ -90,7 +90,9 @@ def _blocks(source: Source) -> list[Region]:
 
 def _masked_block(source: Source, index: int, region: Region) -> _Block | None:
     box = regions.bounding_box(None if source.mask is None else source.crop(source.mask, region) != 0, region)
-    return box and _Block(index, box, source.hints is not None and source.crop(source.hints, box).any())
+    if box is None:
+        return None
+    return _Block(index, box, source.hints is not None and bool(source.crop(source.hints, box).any()))
 
 
 def _probe(sources: Sequence[Source], blocks: list[_Block], chosen: set[int]) -> Survey | None:

@@ -62,6 +62,23 @@ class _Scope:
     failures: tuple[list[BaseException], ...] = ()  # one list for each enclosing parallel_map
 
 
+class Gate:
+    """Bounds how many threads hold a large buffer at once. One that waits lends its core to those inside."""
+
+    def __init__(self, places: int) -> None:
+        self._places = threading.Semaphore(max(1, places))
+
+    def __enter__(self) -> None:
+        if not self._places.acquire(blocking=False):
+            idle = scope.idle if (scope := _scope.get()) else _Idle(1)
+            idle.add(1)
+            self._places.acquire()
+            idle.add(-1)
+
+    def __exit__(self, *failure: object) -> None:
+        self._places.release()
+
+
 class _Process:
     """What all runs share. Threads and held locks do not survive a fork, so a child starts afresh."""
 
@@ -75,6 +92,8 @@ class _Process:
         self.lock = threading.Lock()
         self.runs = 0
         self.blas_limit: Any = None
+        self.guest_idle = _Idle(1)
+        self.guest_gates: dict[int, Gate] = {}
 
     @contextmanager
     def serial_blas(self) -> Iterator[None]:
@@ -120,6 +139,17 @@ def running(workers: int | None = None, progress: Progress | None = None) -> Ite
     token = _scope.set(_Scope(run, _Idle(workers) if workers else outer.idle, outer.failures))
     try:
         with _process.serial_blas():
+            yield
+    finally:
+        _scope.reset(token)
+
+
+@contextmanager
+def as_guest(at_once: int) -> Iterator[None]:
+    """Work on another scheduler's thread, ``at_once`` at a time in this process, and on no more cores."""
+    token = _scope.set(_Scope(_Run(), _process.guest_idle))
+    try:
+        with _process.guest_gates.setdefault(at_once, Gate(at_once)), _process.serial_blas():
             yield
     finally:
         _scope.reset(token)
@@ -178,17 +208,17 @@ def parallel_map(
         for _ in range(scope.idle.take(min(len(work) - 1 - turn, at_once - 1 - len(helpers)))):
             helpers.append(_process.pool.submit(copy_context().run, assist))
 
+    lent = 0
     try:
         copy_context().run(take_turns, recruit)
         busy = [helper for helper in helpers if not (helper.cancel() or helper.done())]
-        lent = bool(busy)  # while this thread waits, another may work in its place
-        scope.idle.add(sum(helper.cancelled() for helper in helpers) + lent)
+        scope.idle.add(lent := len(busy[:1]))  # while this thread waits, another may work in its place
         while busy and wait(busy, _HEARTBEAT_SECONDS).not_done:
             checkpoint()
-        scope.idle.add(-lent)
     except BaseException as failure:  # Ctrl-C while waiting: nothing may still write once we return
         failures.append(failure)
         wait([helper for helper in helpers if not helper.cancel()])
+    scope.idle.add(sum(helper.cancelled() for helper in helpers) - lent)
     if failures:
         raise failures[0]
     return outcomes
