@@ -1,6 +1,7 @@
 """The process behind ``texseg`` and ``python -m texseg``."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -22,6 +23,8 @@ def _stop(*_: object) -> None:
 def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # texseg has its own threads; these would only spin
     gc.set_threshold(100_000)  # importing Numba makes many objects and little garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's code page may lack σ or a name's letters
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
     status = main()

@@ -23,7 +23,7 @@ def test_bad_files_are_named_and_the_rest_go_on(cli, picture):
         assert Path(f"out/{name}.overlay.png").exists()
     rows = csv.DictReader(Path("all.csv").read_text("utf-8-sig").splitlines())
     assert [row["file"] for row in rows] == ["in/a [é] 1.png"] * 2 + ["in/z.PNG"] * 2
-    assert all(name in Path("all.html").read_text() for name in ("z.PNG", "broken.png"))
+    assert all(name in Path("all.html").read_text("utf-8-sig") for name in ("z.PNG", "broken.png"))
 
 
 def test_inputs_with_one_stem_keep_their_own_outputs(cli, picture):
@@ -38,7 +38,7 @@ def test_inputs_with_one_stem_keep_their_own_outputs(cli, picture):
 
 def test_a_longer_name_does_not_take_another_inputs():
     names = distinct_names([Path(name) for name in ("/a/x.png", "/b/x.png", "/c/a_x.png")])
-    assert len(set(names)) == 3 and names[2] == "a_x"
+    assert len(set(names.values())) == 3 and names[Path("/c/a_x.png")] == "a_x"
 
 
 def test_patterns_name_masks_and_outputs(cli, picture):
@@ -47,6 +47,16 @@ def test_patterns_name_masks_and_outputs(cli, picture):
         picture(f"{patient}/mask.png", np.tile(np.arange(48)[:, None] >= rows, 60))
     cli(f"segment a b -o {{folder}}/{{name}}.labels.npy --mask {{folder}}/mask.png -k 2 {QUICK}")
     assert [(load(f"{patient}/scan.labels.npy") == 0).sum() for patient in "ab"] == [300, 360]
+
+
+def test_patterns_give_each_input_its_own_report_and_table(cli, picture):
+    picture("in/x.png")
+    picture("in/x.bmp")
+    cli(f"segment in -o {{folder}}/{{name}}.tif --report {{name}}.html --csv {{name}}.csv -k 2 {QUICK}")
+    for kind in ("png", "bmp"):
+        assert Path(f"in/x_{kind}.tif").exists()
+        assert Path(f"x_{kind}.csv").read_text("utf-8-sig").count(f"in/x.{kind}") == 2
+        assert "Contact sheet" not in Path(f"x_{kind}.html").read_text("utf-8")
 
 
 def test_a_second_run_into_the_inputs_folder_does_only_what_is_missing(cli, picture):

@@ -27,7 +27,7 @@ def test_features_writes_the_librarys_maps(cli, picture, output, reader):
     assert np.array_equal(reader(output), maps)
     assert [line.split()[1] for line in ran.out.splitlines()[:3]] == list(names)
     sidecar = Path(f"{output}.record.json")
-    record = json.loads(sidecar.read_text()) if sidecar.exists() else texseg.io.read_record(output)
+    record = json.loads(sidecar.read_text("utf-8-sig")) if sidecar.exists() else texseg.io.read_record(output)
     assert record["maps"] == list(names) and record["scale"] == 1.5
 
 
@@ -70,7 +70,7 @@ def test_compare_writes_its_page(cli, picture):
     cli("compare in.png -o truth.png --overwrite", 2)
     line = "compare in.png -o page.html --truth truth.png --wavelengths 5.5 --mask-size 13 --levels 2"
     cli(line)
-    page = Path("page.html").read_text()
+    page = Path("page.html").read_text("utf-8-sig")
     assert line in page and "Wavelength 5.5" in page and "13×13" in page
 
 

@@ -32,16 +32,16 @@ def test_every_output(cli, picture):
         "--save-model out/m.texseg"
     )
     assert np.array_equal(load("out/labels.npy"), np.minimum(truth, 2))
-    rows = list(csv.DictReader(Path("out/sizes.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(Path("out/sizes.csv").read_text("utf-8-sig").splitlines()))
     assert [(row["file"], row["pixels"], row["area"]) for row in rows] == [
         ("in.png", "960", "3840"),
         ("in.png", "1920", "7680"),
     ]
-    assert json.loads(Path("out/labels.npy.record.json").read_text())["seed"] == 5
-    assert "texseg segment in.png -o out/labels.npy" in Path("out/page.html").read_text()
-    assert "Contact sheet" not in Path("out/page.html").read_text()
+    assert json.loads(Path("out/labels.npy.record.json").read_text("utf-8-sig"))["seed"] == 5
+    assert "texseg segment in.png -o out/labels.npy" in Path("out/page.html").read_text("utf-8-sig")
+    assert "Contact sheet" not in Path("out/page.html").read_text("utf-8-sig")
     assert 0.5 < tifffile.imread("out/sure.tif").mean() <= 1
-    assert len(json.loads(Path("out/edges.geojson").read_text())["features"]) == 2
+    assert len(json.loads(Path("out/edges.geojson").read_text("utf-8-sig"))["features"]) == 2
     assert texseg.load_model("out/m.texseg").n_classes == 2
 
 

@@ -98,10 +98,15 @@ def _on_this_machine(jobs: Sequence[Job], task: Task, progress: Progress) -> Ite
 
     execution = dict(task.execution)
     workers, done = execution.pop("workers", None), 0
+
+    def show(stage: str, part: int, parts: int) -> None:
+        """The bar counts files, and the labelled share of one that runs alone."""
+        share = part / parts if len(group) == 1 and stage == "labelling" else 0
+        progress("files", done + share, len(jobs))
+
     for together, alike in itertools.groupby(jobs, shares_the_machine):
         while group := list(itertools.islice(alike, 2 * _SIDE_BY_SIDE if together else 1)):
-            # The bar counts files. Their own stages only keep its clock running.
-            with running(workers, lambda *_, done=done: progress("files", done, len(jobs))):  # type: ignore[misc]
+            with running(workers, show):
                 outcomes = parallel_map(replace(task, execution=execution), group, _SIDE_BY_SIDE)
             done += len(group)
             yield from outcomes

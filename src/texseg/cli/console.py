@@ -12,7 +12,7 @@ import click
 
 from texseg.errors import TexsegError, TexsegWarning
 
-Progress = Callable[[str, int, int], None]
+Progress = Callable[[str, float, int], None]
 
 _log = logging.getLogger("texseg")
 _collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
@@ -146,12 +146,12 @@ def progress() -> Iterator[Progress]:
         if bars:
             bars.popitem()[1].close()
 
-    def draw(stage: str, done: int, total: int) -> None:
+    def draw(stage: str, done: float, total: int) -> None:
         if (stage, total) not in bars:
             close()
             # Starting at ``done`` keeps the tiles of a resumed run out of the rate.
             bars[stage, total] = tqdm(desc=stage[0].upper() + stage[1:], total=total, initial=done, **_BAR)
-        bars[stage, total].update(done - bars[stage, total].n)
+        bars[stage, total].update(max(done - bars[stage, total].n, 0))
 
     try:
         yield draw

@@ -83,23 +83,22 @@ def guide_files(patterns: Values, sources: Sequence[Path]) -> dict[Path, dict[st
     return found
 
 
-def distinct_names(sources: Sequence[Path]) -> list[str]:
+def distinct_names(sources: Sequence[Path]) -> dict[Path, str]:
     """Each input's name. Those that share one get as much of their paths as tells them apart."""
-    choices = [_longer_names(source, number) for number, source in enumerate(sources, 1)]
-    names = [choice[0] for choice in choices]
+    names = [io.stem(source) for source in sources]
     sharing: dict[str, list[int]] = {}
     for index, name in enumerate(names):
         sharing.setdefault(name.casefold(), []).append(index)  # some file systems ignore case
     taken = set(sharing)
     for group in (group for group in sharing.values() if len(group) > 1):
-        for candidates in zip(*(choices[index] for index in group), strict=True):
+        for candidates in zip(*(_longer_names(sources[index], index + 1) for index in group), strict=True):
             counts = Counter(candidate.casefold() for candidate in candidates)
             if len(counts) == len(group) and taken.isdisjoint(counts):
                 break
         taken.update(counts)
         for index, candidate in zip(group, candidates, strict=True):
             names[index] = candidate
-    return names
+    return dict(zip(sources, names, strict=True))
 
 
 def _longer_names(source: Path, number: int) -> list[str]:

@@ -34,7 +34,7 @@ class Job:
     source: Path
     image: Image
     guides: Values  # "mask", "hints" and "contour", on the image's grid
-    outputs: dict[str, Path]  # "labels", and any of "report" and the keys of _WRITERS
+    outputs: dict[str, Path]  # "labels", and any of "report", "csv" and the keys of _WRITERS
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Task:
 
     def _run(self, job: Job, progress: console.Progress | None) -> Outcome:
         outputs = dict(job.outputs)
-        page = outputs.pop("report", None)
+        page, table = outputs.pop("report", None), outputs.pop("csv", None)
         result = self.label(
             job.image,
             **job.guides,
@@ -74,10 +74,16 @@ class Task:
             report.write_report(
                 result, page, command=self.command, overwrite=self.overwrite, progress=progress
             )
-        rows = result.statistics() if self.statistics else []
+        rows = (
+            [{"file": str(job.source), **row} for row in result.statistics()]
+            if table or self.statistics
+            else []
+        )
+        if table:
+            io.write_statistics(table, rows, self.overwrite)
         return Outcome(
             shares=shares(result),
-            statistics=[{"file": str(job.source), **row} for row in rows],
+            statistics=rows,
             entry=report.summarise(result) if self.contact_sheet else None,
         )
 

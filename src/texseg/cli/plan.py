@@ -1,5 +1,7 @@
 """Naming and checking the outputs of ``segment`` and ``apply``, before any work starts."""
 
+import itertools
+import operator
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +15,8 @@ from texseg.cli.job import Job
 from texseg.cli.options import Values
 
 _FOR_EACH_INPUT = {"confidence": "--confidence", "polygons": "--polygons", "model": "--save-model"}
+_SHAREABLE = ("csv", "report")
+_PARENT = operator.attrgetter("parent")
 
 
 class Plan:
@@ -20,13 +24,17 @@ class Plan:
 
     def __init__(self, sources: Sequence[Path], wanted: Values, outputs: files.Outputs) -> None:
         self._wanted, self._outputs = wanted, outputs
-        self._names = dict(zip(sources, files.distinct_names(sources), strict=True))
         self._into_folder = _is_folder(wanted["output"])
-        self._alone = len(sources) == 1
         _check_names(wanted, self._into_folder, len(sources))
-        # The outputs of the whole run. A lone input has a report of its own, in place of a contact sheet.
-        kinds = ("csv",) if self._alone else ("csv", "report")
-        self.shared: dict[str, Path] = {kind: Path(wanted[kind]) for kind in kinds if kind in wanted}
+        self._names, self._names_in_folder = files.distinct_names(sources), dict[Path, str]()
+        for _, siblings in itertools.groupby(sorted(sources, key=_PARENT), _PARENT):
+            self._names_in_folder |= files.distinct_names(list(siblings))
+        # The outputs of the whole run: one table and one contact sheet, unless each input is to have its own.
+        self.shared: dict[str, Path] = {
+            kind: Path(wanted[kind])
+            for kind in _SHAREABLE
+            if kind in wanted and len(sources) > 1 and not files.is_pattern(wanted[kind])
+        }
 
     def check_shared(self) -> None:
         for path in self.shared.values():
@@ -44,9 +52,8 @@ class Plan:
     def _paths(self, given: Input) -> dict[str, Path]:
         def path(pattern: str) -> Path:
             # Inputs in different folders need no longer names if their outputs stay in those folders.
-            return files.fill(
-                pattern, given.source, None if "{folder}" in pattern else self._names[given.source]
-            )
+            names = self._names_in_folder if "{folder}" in pattern else self._names
+            return files.fill(pattern, given.source, names[given.source])
 
         def beside(ending: str) -> Path:
             if self._into_folder:
@@ -60,7 +67,7 @@ class Plan:
             paths["record"] = beside(files.RECORD)
         if self._wanted.get("overlay", True):
             paths["overlay"] = beside(f"{files.OVERLAY}.png")
-        kinds = [*_FOR_EACH_INPUT, "report"] if self._alone else _FOR_EACH_INPUT
+        kinds = [kind for kind in (*_FOR_EACH_INPUT, *_SHAREABLE) if kind not in self.shared]
         return paths | {kind: path(self._wanted[kind]) for kind in kinds if kind in self._wanted}
 
 
