@@ -7,13 +7,16 @@ from typing import Any
 
 from napari import Viewer
 from napari.layers import Layer
+from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from texseg import TexsegError
 
 
 class LayerChoice(QComboBox):
-    """The viewer's layers that ``accepts`` takes, kept up to date."""
+    """The viewer's layers that ``accepts`` takes, kept up to date. A required choice goes to the newest."""
+
+    changed = Signal()
 
     def __init__(self, viewer: Viewer, accepts: Callable[[Layer], bool], optional: bool = False) -> None:
         super().__init__()
@@ -24,23 +27,27 @@ class LayerChoice(QComboBox):
         for event in (viewer.layers.events.inserted, viewer.layers.events.removed):
             event.connect(self._refresh)
         self._refresh()
+        self.currentIndexChanged.connect(self.changed)
 
     @property
     def layer(self) -> Any:
         return self._layers[self.currentIndex()] if self.currentIndex() >= 0 else None
 
     def choose(self, layer: Layer | None) -> None:
-        self.setCurrentIndex(self._layers.index(layer))
+        self.setCurrentIndex(self._layers.index(layer) if layer in self._layers else 0)
 
     def _refresh(self, _event: object = None) -> None:
         chosen, layers = self.layer, [layer for layer in self._viewer.layers if self._accepts(layer)]
-        self.clear()
-        self._layers = [None, *layers] if self._optional else [*layers]
-        for layer in layers:
+        new = [layer for layer in layers if layer not in self._layers]
+        for layer in new:
             layer.events.name.connect(self._refresh)
-        self.addItems(["none" if layer is None else layer.name for layer in self._layers])
-        if chosen in self._layers:
-            self.choose(chosen)
+        with QSignalBlocker(self):
+            self.clear()
+            self._layers = [None, *layers] if self._optional else [*layers]
+            self.addItems(["none" if layer is None else layer.name for layer in self._layers])
+            self.choose(new[-1] if new and not self._optional else chosen)
+        if self.layer is not chosen:
+            self.changed.emit()
 
 
 class SettingsForm(QWidget):
@@ -65,7 +72,9 @@ class SettingsForm(QWidget):
             return self._kinds[self.kind.currentText()](
                 **{k: v for k, v in given.items() if v != ""}, **arrays
             )
-        except TypeError as error:
+        except TexsegError:
+            raise
+        except (TypeError, ValueError) as error:
             raise TexsegError(
                 f"a setting of {self.kind.currentText()} is of the wrong kind: {error}"
             ) from error

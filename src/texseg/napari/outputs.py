@@ -7,12 +7,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from napari import Viewer
 from napari.layers import Image, Labels, Layer, Shapes
+from napari.utils import DirectLabelColormap
 
-from texseg.arrays import Array
-from texseg.napari.layers import class_colormap, grid_shape, placement
-from texseg.report.pictures import OPACITY
+import texseg
+from texseg.napari.grids import Array, Shape, grid_shape, placement
 
 MARK = "texseg"  # in the metadata of layers that hold results, which are not offered as inputs
+MAPS = ("confidence", "feature")
+OPACITY = 0.45
+
+
+def class_colormap() -> DirectLabelColormap:
+    colours = dict(enumerate(texseg.class_colours(np.iinfo(np.uint8).max) / 255))
+    return DirectLabelColormap(color_dict=colours | {0: "transparent", None: "transparent"})
 
 
 @dataclass
@@ -22,27 +29,42 @@ class Outputs:
     viewer: Viewer
     _made: WeakKeyDictionary[Layer, dict[str, Layer]] = field(default_factory=WeakKeyDictionary)
 
-    def labels(self, image: Image, levels: list[Array]) -> None:
-        def keep(_event: object) -> None:
-            self._made.get(image, {}).pop("classes", None)
+    def get(self, image: Image, kind: str) -> Any:
+        layer = self._made.get(image, {}).get(kind)
+        return layer if layer is not None and layer in self.viewer.layers else None
 
-        layer = self._update(image, "classes", levels)
-        if layer is None:
-            layer = self._add(Labels, image, "classes", levels, colormap=class_colormap(), opacity=OPACITY)
+    def labels(self, image: Image, levels: list[Array]) -> None:
+        made = self._made.setdefault(image, {})
+
+        def keep(event: Any) -> None:
+            if made.get("classes") is event.source:
+                del made["classes"]
+
+        place = placement(image)
+        if self._update(image, "classes", levels, place) is None:
+            layer = self._add(
+                Labels, image, "classes", levels, colormap=class_colormap(), opacity=OPACITY, **place
+            )
             layer.events.paint.connect(keep)
 
-    def map(self, image: Image, kind: str, levels: list[Array], limits: tuple[float, float]) -> None:
-        layer = self._update(image, kind, levels) or self._add(
-            Image, image, kind, levels, colormap="viridis", rgb=False
+    def map(
+        self, image: Image, kind: str, levels: list[Array], limits: tuple[float, float], corner: Shape = ()
+    ) -> None:
+        place = placement(image, corner)
+        layer = self._update(image, kind, levels, place) or self._add(
+            Image, image, kind, levels, colormap="viridis", rgb=False, **place
         )
         layer.contrast_limits_range = layer.contrast_limits = limits
 
-    def has(self, image: Image, kind: str) -> bool:
-        return self._made.get(image, {}).get(kind) in self.viewer.layers
+    def reveal(self, image: Image, kind: str) -> None:
+        """Show one kind of layer, and hide the maps that would cover it."""
+        for each in {kind, *MAPS}:
+            if layer := self.get(image, each):
+                layer.visible = each == kind
 
     def discard(self, image: Image, kind: str) -> None:
-        if self.has(image, kind):
-            self.viewer.layers.remove(self._made[image].pop(kind))
+        if layer := self.get(image, kind):
+            self.viewer.layers.remove(layer)
 
     def hints(self, image: Image) -> Labels:
         """An empty layer on the image's grid, with the brush in hand."""
@@ -55,33 +77,36 @@ class Outputs:
 
     def outline(self, image: Image, name: str, tool: str) -> Shapes:
         """A flat layer to draw in, so that in a volume its shapes hold for every slice."""
-        style = {
-            "edge_color": "white",
-            "face_color": "#ffffff30",
-            "edge_width": max(grid_shape(image)[-2:]) / 300,
-        }
-        layer = self.viewer.add_shapes(name=name, ndim=2, **style, **placement(image, last=2))
+        flat = {name: getattr(image, name)[-2:] for name in ("scale", "translate", "units")}
+        width = max(grid_shape(image)[-2:]) / 300
+        layer = self.viewer.add_shapes(
+            name=name, ndim=2, edge_color="white", face_color="#ffffff30", edge_width=width, **flat
+        )
         layer.mode = tool
         return layer
 
-    def _update(self, image: Image, kind: str, levels: list[Array]) -> Any:
-        if not self.has(image, kind):
-            return None
-        layer = self._made[image][kind]
-        if layer.multiscale != (len(levels) > 1) or layer.ndim != levels[0].ndim:
+    def _update(self, image: Image, kind: str, levels: list[Array], place: dict[str, Any]) -> Any:
+        layer = self.get(image, kind)
+        if layer is None or layer.multiscale != (len(levels) > 1) or layer.ndim != levels[0].ndim:
             self.discard(image, kind)
             return None
-        layer.data = levels if layer.multiscale else levels[0]
-        for name, value in placement(image).items():
-            if not np.array_equal(placement(layer)[name], value):
+        layer.data, before = levels if layer.multiscale else levels[0], placement(layer)
+        for name, value in place.items():
+            if not np.array_equal(before[name], value):
                 setattr(layer, name, value)
         return layer
 
     def _add(
         self, kind_of_layer: type[Layer], image: Image, kind: str, levels: list[Array], **style: Any
     ) -> Any:
-        multiscale = len(levels) > 1
-        options = {"name": f"{image.name} {kind}", "metadata": {MARK: kind}, **style, **placement(image)}
+        """Add a layer below those that guide the run, and leave a brush or pen in the user's hand."""
+        multiscale, layers = len(levels) > 1, self.viewer.layers
+        options = {"name": f"{image.name} {kind}", "metadata": {MARK: kind}, **style}
         layer = kind_of_layer(levels if multiscale else levels[0], multiscale=multiscale, **options)
-        self._made.setdefault(image, {})[kind] = self.viewer.add_layer(layer)
+        active = layers.selection.active
+        below = [at for at, each in enumerate(layers) if isinstance(each, Image) or MARK in each.metadata]
+        layers.insert(max(below) + 1, layer)
+        if active is not None and active.mode != "pan_zoom":
+            layers.selection.active = active
+        self._made.setdefault(image, {})[kind] = layer
         return layer

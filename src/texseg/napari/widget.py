@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import napari
 import numpy as np
@@ -13,11 +14,11 @@ from qtpy.QtWidgets import QFileDialog, QPushButton
 
 import texseg
 from texseg import TexsegError
-from texseg.arrays import Array
-from texseg.napari.layers import Subject, drawn_on, same_grid
+from texseg.napari.grids import Array, drawn_on, pixel_in_view, same_grid
 from texseg.napari.outputs import MARK, Outputs
 from texseg.napari.panel import Panel
-from texseg.napari.worker import Progress
+from texseg.napari.subject import Subject
+from texseg.napari.worker import Progress, Work
 
 MODEL_FILES = "texseg models (*.texseg)"
 
@@ -31,7 +32,8 @@ class SegmentWidget(Panel):
         self.model: texseg.Model | None = None
         self.last: tuple[Subject, texseg.Result] | None = None
         self._feature_maps: tuple[Subject, Any] | None = None
-        self._count_moved = False
+        self._count_moved = self._confidence_is_old = False
+        self._guided, self._guides = self.image.layer, WeakKeyDictionary[Image, list[Any]]()
         actions: dict[QPushButton, Callable[[], None]] = {
             self.segment: self._segment,
             self.new_hints: lambda: self.hints.choose(self.outputs.hints(self.image.layer)),
@@ -49,7 +51,8 @@ class SegmentWidget(Panel):
             button.clicked.connect(partial(self._attempt, action))
         self.count.valueChanged.connect(self._move_count)
         self.map_name.currentIndexChanged.connect(self._show_map)
-        self.image.currentIndexChanged.connect(self._refresh)
+        self.automatic.clicked.connect(self._find_count)
+        self.image.changed.connect(self._change_image)
         self.status.busy_changed.connect(self._refresh)
         self.viewer.layers.events.inserted.connect(self._refresh)
         self.viewer.layers.events.removed.connect(self._forget)
@@ -63,11 +66,11 @@ class SegmentWidget(Panel):
             self.status.say(str(error))
 
     def _refresh(self, _cause: object = None) -> None:
-        """Offer only what can be done now, and catch up with a slider that moved during a run."""
+        """Offer only what can be done now, then catch up with the slider, and after that with the labels."""
         layer, idle = self.image.layer, not self.status.busy
         for button in (self.segment, self.maps, self.new_hints, self.new_mask, self.new_contour):
             button.setEnabled(idle and layer is not None)
-        self.confidence.setEnabled(idle and self.last is not None)
+        self.confidence.setEnabled(idle and self._result() is not None)
         self.save.setEnabled(idle and self.model is not None)
         self.load.setEnabled(idle)
         self.apply.setEnabled(idle and self.model is not None and layer is not None)
@@ -76,13 +79,32 @@ class SegmentWidget(Panel):
         self.map_name.setVisible(self._feature_maps is not None)
         if idle and self._count_moved:
             self._count_moved = False
-            self._relabel()
+            self._relabel(self.count.value())
+        confidence = self._result() and self.outputs.get(layer, "confidence")
+        if confidence and confidence.visible and self._confidence_is_old and not self.status.busy:
+            self._show_confidence(self.status.message.text())
+
+    def _result(self) -> tuple[Subject, texseg.Result] | None:
+        return self.last if self.last and self.last[0].layer is self.image.layer else None
+
+    def _change_image(self) -> None:
+        """Each image keeps its own guides: strokes painted on one would force wrong labels on another."""
+        choices = (self.hints, self.mask, self.contour)
+        if self._guided is not None:
+            self._guides[self._guided] = [choice.layer for choice in choices]
+        self._guided = self.image.layer
+        kept = self._guides.get(self._guided) if self._guided is not None else None
+        for choice, layer in zip(choices, kept or [None] * len(choices), strict=True):
+            choice.choose(layer)
+        self._refresh()
 
     def _forget(self, event: Any) -> None:
         if self.last and self.last[0].layer is event.value:
             self.last = None
-        if self._feature_maps and not self.outputs.has(self._feature_maps[0].layer, "feature"):
-            self._feature_maps = None
+        if self._feature_maps:
+            image = self._feature_maps[0].layer
+            if image is event.value or not self.outputs.get(image, "feature"):
+                self._feature_maps = None
         self._refresh()
 
     def _partners(self, layer: Image) -> list[Image]:
@@ -95,62 +117,62 @@ class SegmentWidget(Panel):
         ]
         return [each for each in grey if each is not layer] if not layer.rgb else []
 
-    def _inputs(self) -> tuple[Subject, dict[str, Array | None]]:
+    def _subject(self) -> Subject:
         layer = self.image.layer
         others = [each for each in self._partners(layer) if each.visible and self.channels.isChecked()]
-        subject = Subject.of(layer, others, self.slices.isChecked())
-        drawn = {"mask": self.mask.layer, "hints": self.hints.layer}
-        return subject, {name: subject.taken(drawn_on(each, layer)) for name, each in drawn.items()}
+        return Subject.of(layer, others, self.slices.isChecked())
+
+    def _run_on(self, subject: Subject, label: Callable[..., texseg.Result]) -> None:
+        """Label an image within the mask, and by the hints."""
+        mask, hints = (drawn_on(choice.layer, subject.layer) for choice in (self.mask, self.hints))
+
+        def make(progress: Progress) -> texseg.Result:
+            return label(
+                subject.image, mask=subject.mask(mask), hints=subject.taken(hints), progress=progress
+            )
+
+        self.outputs.reveal(subject.layer, "classes")
+        self._label(subject, make)
 
     def _segment(self) -> None:
-        subject, drawn = self._inputs()
-        count: Any = "auto" if self.automatic.isChecked() else self.count.value()
-        start = {}
+        subject, start = self._subject(), {}
         if self.method.kind.currentText() == "chan-vese":
             start["contour"] = subject.taken(drawn_on(self.contour.layer, subject.layer))
-        settings = {"features": self.features.value(), "method": self.method.value(**start), **drawn}
-        self._label(
-            subject,
-            partial(texseg.segment, subject.image, count, scale=self.scale.value() or "auto", **settings),
-        )
+        settings: dict[str, Any] = {
+            "n_classes": "auto" if self.automatic.isChecked() else self.count.value(),
+            "features": self.features.value(),
+            "method": self.method.value(**start),
+            "scale": self.scale.value() or "auto",
+        }
+        self._run_on(subject, partial(texseg.segment, **settings))
 
     def _apply(self) -> None:
         assert self.model is not None
-        subject, drawn = self._inputs()
-        self._label(subject, partial(self.model.apply, subject.image, **drawn))
+        self._run_on(self._subject(), self.model.apply)
 
     def _move_count(self) -> None:
         self.automatic.setChecked(False)
         self._count_moved = True
         self._refresh()
 
-    def _relabel(self) -> None:
-        if (
-            self.last
-            and self.last[0].layer is self.image.layer
-            and self.last[1].n_classes != self.count.value()
-        ):
-            subject, result = self.last
-            self._label(subject, partial(result.with_classes, self.count.value()))
+    def _find_count(self, automatic: bool) -> None:
+        if automatic and not self.status.busy:
+            self._relabel("auto")
 
-    def _label(self, subject: Subject, make: Callable[..., texseg.Result]) -> None:
-        with_confidence = self.outputs.has(subject.layer, "confidence")
+    def _relabel(self, count: Any) -> None:
+        if (last := self._result()) and last[1].n_classes != count:
+            self._label(last[0], partial(last[1].with_classes, count))
 
-        def work(progress: Progress) -> tuple[texseg.Result, list[Array], list[Array] | None]:
-            result = make(progress=progress)
+    def _label(self, subject: Subject, make: Callable[[Progress], texseg.Result]) -> None:
+        def work(progress: Progress) -> tuple[texseg.Result, list[Array]]:
+            result = make(progress)
             # A copy, so that painting in the layer leaves the result as it was.
-            labels = subject.shown(np.array(result.labels))
-            return result, labels, subject.shown(result.confidence) if with_confidence else None
+            return result, subject.shown(np.array(result.labels))
 
-        def show(outcome: tuple[texseg.Result, list[Array], list[Array] | None]) -> str:
-            result, labels, confidence = outcome
-            self.model = result.model
-            if subject.layer not in self.viewer.layers:
-                return "The image was removed."
-            self.last = subject, result
+        def show(outcome: tuple[texseg.Result, list[Array]]) -> str:
+            result, labels = outcome
+            self.model, self.last, self._confidence_is_old = result.model, (subject, result), True
             self.outputs.labels(subject.layer, labels)
-            if confidence:
-                self.outputs.map(subject.layer, "confidence", confidence, (0, 1))
             if not self._count_moved:
                 with QSignalBlocker(self.count):
                     self.count.setMaximum(max(self.count.maximum(), result.n_classes + 5))
@@ -158,49 +180,61 @@ class SegmentWidget(Panel):
                 self.count_text.setNum(result.n_classes)
             return f"{_classes(result.n_classes)}. Move the slider for more or fewer."
 
-        self.status.run(work, show)
+        self._work_on(subject, work, show)
 
     def _new_contour(self) -> None:
         self.contour.choose(self.outputs.outline(self.image.layer, "contour", "add_ellipse"))
         self.method.kind.setCurrentText("chan-vese")
         self.automatic.setChecked(True)
 
-    def _show_confidence(self) -> None:
+    def _show_confidence(self, message: str = "Labels are in doubt where the confidence is dark.") -> None:
         assert self.last is not None
-        subject, result = self.last
+        (subject, result), self._confidence_is_old = self.last, False
 
         def show(levels: list[Array]) -> str:
             self.outputs.map(subject.layer, "confidence", levels, (0, 1))
-            return "Labels are in doubt where the confidence is dark."
+            self.outputs.reveal(subject.layer, "confidence")
+            self.outputs.get(subject.layer, "confidence").events.visible.connect(self._refresh)
+            return message
 
-        self.status.run(lambda _: subject.shown(result.confidence), show)
+        self._work_on(subject, lambda progress: subject.shown(result.find_confidence(progress)), show)
 
     def _find_maps(self) -> None:
-        subject, drawn = self._inputs()
-        options = {
-            "features": self.features.value(),
-            "mask": drawn["mask"],
-            "scale": self.scale.value() or "auto",
-        }
+        whole = self._subject()
+        subject = whole.around(pixel_in_view(whole.layer, self.viewer.dims))
+        mask, features = drawn_on(self.mask.layer, subject.layer), self.features.value()
+        scale: Any = self.scale.value() or "auto"
 
-        def work(progress: Progress) -> tuple[tuple[str, ...], Array]:
-            names, maps = texseg.feature_maps(subject.image, progress=progress, **options)
-            return names, np.asarray(maps)
+        def work(progress: Progress) -> tuple[tuple[str, ...], Any]:
+            return texseg.feature_maps(
+                subject.image, features, mask=subject.mask(mask), scale=scale, progress=progress
+            )
 
-        def show(outcome: tuple[tuple[str, ...], Array]) -> str:
+        def show(outcome: tuple[tuple[str, ...], Any]) -> str:
             self.map_name.clear()
             self._feature_maps = subject, outcome[1]
             self.map_name.addItems(outcome[0])
-            return "Choose a feature map from the list."
+            part = (
+                "" if subject.channels.grid == whole.channels.grid else " They cover the middle of the view."
+            )
+            return f"Choose a feature map from the list.{part}"
 
-        self.status.run(work, show)
+        self._work_on(subject, work, show)
 
     def _show_map(self, index: int) -> None:
         if index >= 0 and self._feature_maps:
             subject, maps = self._feature_maps
             levels = subject.shown(maps[index])
-            low, high = np.nan_to_num(np.nanpercentile(levels[-1], [1, 99]))
-            self.outputs.map(subject.layer, "feature", levels, (low, high if high > low else low + 1))
+            low, high = np.nan_to_num(np.nanpercentile(levels[0], [1, 99]))
+            limits = low, high if high > low else low + 1
+            self.outputs.map(subject.layer, "feature", levels, limits, subject.channels.corner)
+            self.outputs.reveal(subject.layer, "feature")
+
+    def _work_on(self, subject: Subject, work: Work, show: Callable[[Any], str]) -> None:
+        def if_still_there(outcome: Any) -> str:
+            return show(outcome) if subject.layer in self.viewer.layers else "The image was removed."
+
+        self.status.run(work, if_still_there)
 
     def _save(self) -> None:
         assert self.model is not None

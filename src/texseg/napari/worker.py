@@ -6,7 +6,7 @@ from typing import Any
 
 from napari.qt.threading import create_worker
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
+from qtpy.QtWidgets import QApplication, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
 
 from texseg import Cancelled, TexsegError, TexsegWarning
 
@@ -30,11 +30,19 @@ class Status(QWidget):
         layout.addWidget(self.bar, 0, 0)
         layout.addWidget(self.cancel, 0, 1)
         layout.addWidget(self.message, 1, 0, 1, 2)
+        # The controls below stay still while runs come and go.
+        self.message.setMinimumHeight(2 * self.message.fontMetrics().lineSpacing() + 4)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignTop)
+        for widget in (self.bar, self.cancel):
+            policy = widget.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            widget.setSizePolicy(policy)
         self.stop = threading.Event()
         self._warnings: list[str] = []
         self._then: Callable[[Any], str] = str
         self.cancel.clicked.connect(self.stop.set)
         self.destroyed.connect(self.stop.set)
+        QApplication.instance().aboutToQuit.connect(self.stop.set)  # or Qt would wait for the run to end
         self._progressed.connect(self._show_progress)
         self._set_busy(False)
 
@@ -44,7 +52,12 @@ class Status(QWidget):
         self._warnings, self._then = [], then
         self._show_progress("starting", 0, 0)
         self._set_busy(True)
-        connections = {"returned": self._returned, "warned": self._warned, "finished": self._finished}
+        connections = {
+            "returned": self._returned,
+            "warned": self._warned,
+            "errored": self._errored,
+            "finished": self._finished,
+        }
         create_worker(self._attempt, work, _connect=connections)
 
     def say(self, text: str) -> None:
@@ -80,6 +93,9 @@ class Status(QWidget):
             self.say(
                 outcome if isinstance(outcome, str) else " ".join([self._then(*outcome), *self._warnings])
             )
+
+    def _errored(self, error: Exception) -> None:
+        self.say(f"Failed: {error}")
 
     def _finished(self) -> None:
         self._set_busy(False)
