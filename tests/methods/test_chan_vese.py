@@ -65,6 +65,19 @@ def test_the_weight_picks_bone_or_lesions_from_one_start(wavelet, contour):
         assert result.summary["converged"]
 
 
+def test_intensity_finds_the_bone_and_not_the_lesions():
+    image, truth = datasets.phantom()
+    inside = segment(image).labels == 2
+    assert dice(inside, truth >= 2) > 0.9
+    assert dice(inside, truth == 3) < 0.2
+
+
+def test_smoothing_keeps_three_large_regions_of_a_volume():
+    truth = datasets.regions((48, 48, 48), 3, "curved", 3)
+    result = texseg.segment(noisy(truth, 0.7), 3, features="wavelet", method="chan-vese")
+    assert np.mean(result.labels == truth) > 0.9
+
+
 @pytest.mark.parametrize("outlined", [1, 3])
 def test_a_contour_picks_its_class_as_the_inside(outlined):
     truth = datasets.regions((60, 90), 3, "stripes")

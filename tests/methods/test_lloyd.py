@@ -85,7 +85,7 @@ def test_spread_starts_and_restarts_beat_one_random_start():
     assert mean_inertia(start=random_centres, restarts=8) < once
 
 
-def test_an_anchor_counts_as_much_as_its_cluster():
+def test_an_anchor_draws_its_centre_half_way():
     table = np.repeat([[0.0, 10.0]], 50, axis=1)
     found = lloyd(table, [[2.0], [9.0]], anchors=Anchors(np.array([0]), np.array([[2.0]])))
     np.testing.assert_allclose(found.centres, [[1], [10]])

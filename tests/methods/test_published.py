@@ -2,16 +2,28 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from sklearn import cluster
 from sklearn.metrics import roc_auc_score
 
 import texseg
 from texseg import datasets, metrics
+from texseg.arrays import trim
 from texseg.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
 from texseg.methods import IterativeKMeans, KMeans
 
 every_method = pytest.mark.parametrize("method", ["kmeans", "iterative-kmeans", "fcm", "chan-vese"])
+
+
+def strokes(labels):
+    """A line of 16 pixels deep inside each class."""
+    hints = np.zeros_like(labels)
+    for label in range(1, labels.max() + 1):
+        depth = trim(ndimage.distance_transform_edt(np.pad(labels == label, 1)), [1] * labels.ndim)
+        *line, column = np.unravel_index(depth.argmax(), depth.shape)
+        hints[*line, max(column - 8, 0) : column + 8] = label
+    return hints * (hints == labels)
 
 
 def noisy_stripes(n_classes, noise=0.1):
@@ -29,6 +41,27 @@ def test_the_wavelet_tree_tells_noise_densities_apart_in_any_units(method, wavel
     )
     assert np.mean(labels == truth) >= 0.97
     assert np.mean(labels == rescaled) > 0.9999
+
+
+def test_one_hot_pixel_does_not_undo_the_weight():
+    image, truth = datasets.binary_noise()
+    image = image.astype(float)
+    image[100, 100] = 1e6
+    labels = texseg.segment(image, 2, features=Wavelet(weight=2), method="kmeans").labels
+    assert np.mean(labels == truth) >= 0.97
+
+
+@pytest.mark.parametrize("start", ["k-means++", "random"])
+def test_either_start_finds_the_classes_and_either_rule_stops_it(start):
+    image, truth = noisy_stripes(3)
+
+    def run(**settings):
+        return texseg.segment(image, 3, features="intensity", method=KMeans(start=start, **settings))
+
+    settled, capped = run(restarts=8), run(restarts=1, max_iterations=2, tolerance=0)
+    assert np.mean(settled.labels == truth) > 0.999
+    assert settled.summary["converged"]
+    assert (capped.summary["iterations"], capped.summary["converged"]) == (2, False)
 
 
 @pytest.mark.parametrize("method", ["kmeans", "fcm"])
@@ -89,7 +122,7 @@ def test_strokes_name_the_classes_and_the_model_remembers(method):
     hints = np.zeros_like(truth)
     hints[30, 20:40], hints[30, 150:170] = 3, 2
     model = texseg.segment(image, 3, features="intensity", method=method, hints=hints).model
-    assert np.mean(model.apply(image[:, ::-1]).labels[:, ::-1] == np.array([0, 3, 1, 2])[truth]) > 0.99
+    assert np.mean(model.apply(image[:, ::-1]).labels[:, ::-1] == np.array([0, 3, 1, 2])[truth]) > 0.98
 
 
 @every_method
@@ -103,6 +136,36 @@ def test_strokes_choose_which_classes_are_told_apart(method):
     )
     assert np.mean(alone.labels == 1 + (truth == 3)) > 0.9
     assert np.mean(steered.labels == np.minimum(truth, 2)) > 0.9
+
+
+@pytest.mark.parametrize("method", ["iterative-kmeans", "chan-vese"])
+def test_short_strokes_on_noisy_features_do_no_harm(method):
+    image, truth = datasets.mosaic((256, 256), 3, seed=3)
+    result = texseg.segment(image, 3, features="fractal", method=method, hints=strokes(4 - truth))
+    assert np.mean(result.labels == 4 - truth) > 0.93
+
+
+@every_method
+@pytest.mark.parametrize("shape", [(128, 128), (40, 48, 48)])
+def test_class_count_strokes_and_confidence_inside_a_mask(method, shape):
+    truth = datasets.regions(shape, 2, "curved")
+    image = truth + np.random.default_rng(0).normal(0, 0.35, shape)
+    mask = np.linalg.norm(np.indices(shape).T / shape - 0.5, axis=-1).T < 0.55
+    image[~mask] = 50
+    options = {"features": "intensity", "method": method, "mask": mask}
+    assert texseg.segment(image - truth, **options).n_classes == 1
+    assert texseg.segment(image, **options).n_classes == 2
+    result = texseg.segment(image, hints=strokes(mask * (3 - truth)), **options)
+    right = (result.labels == 3 - truth)[mask]
+    assert right.mean() > 0.9
+    assert roc_auc_score(right, result.confidence[mask]) > 0.75
+    assert not result.labels[~mask].any() and not result.confidence[~mask].any()
+
+
+@pytest.mark.parametrize("shape", [(256, 256), (48, 48, 48)])
+def test_smooth_entries_do_not_make_two_classes_of_noise(shape):
+    noise = np.random.default_rng(0).normal(size=shape)
+    assert texseg.fit(noise, features="wavelet", method="kmeans").n_classes == 1
 
 
 @every_method

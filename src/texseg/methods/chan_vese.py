@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from texseg.execution.window import Window
 
 _FIT_PIXELS = 1 << 20
+_LIKELY_MOST_CLASSES = 8  # to budget memory for, before the classes are counted
 _CONFIDENCE_WIDTH = 5
 _STROKE_PRICE = 100  # in units of the smoothness: more than any boundary round one pixel costs
 
@@ -63,7 +64,8 @@ class ChanVese:
         check_range("tolerance", self.tolerance, 0, 10)
 
     def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> Labeller:
-        sample = Sample.of(study, extractor, _FIT_PIXELS)
+        needed = _solver_bytes(study.ndim, n_classes or _LIKELY_MOST_CLASSES)
+        sample = Sample.of(study, extractor, _FIT_PIXELS, needed)
         table = sample.table()
         start = CentreSettings(tolerance=0.01)
         if self.contour is None:
@@ -120,6 +122,13 @@ class ChanVese:
         return replace(labeller, summary=labeller.summary | report)
 
 
+def _solver_bytes(ndim: int, n_classes: int) -> int:
+    links = ndim**2
+    if n_classes <= 2:
+        return 80 + 4 * links
+    return 20 * links + (4 * links + 24) * 8 * math.ceil(n_classes / 8)
+
+
 def _from_contour(best: Classes, inside: Array, table: Array) -> Classes:
     """The classes that grow from a contour if it outlines one of them, and otherwise K-means's ``best``.
 
@@ -153,10 +162,7 @@ class ContourLabeller(CentreLabeller):
 
     @property
     def bytes_per_pixel(self) -> int:
-        links = len(self.steps) ** 2
-        if self.n_classes <= 2:
-            return 80 + 4 * links
-        return 20 * links + (4 * links + 24) * 8 * math.ceil(self.n_classes / 8)
+        return _solver_bytes(len(self.steps), self.n_classes)
 
     def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
         distances = distance_maps(window.features(extractor), self.centres)
@@ -187,4 +193,4 @@ class ContourLabeller(CentreLabeller):
         if self.n_classes == 2:
             return Contour(window.shape, self.smoothness, self.steps, window.valid).advance
         potts = partial(regularise, smoothness=self.smoothness, steps=self.steps, valid=window.valid)
-        return lambda costs, iterations: potts(np.moveaxis(costs, 0, -1), sweeps=iterations // 10)
+        return lambda costs, iterations: potts(np.moveaxis(costs, 0, -1), sweeps=max(iterations // 10, 8))

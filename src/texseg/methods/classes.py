@@ -1,7 +1,7 @@
 """The K-means clustering of a sample, from which all four published methods start."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,10 +11,11 @@ from texseg.errors import TexsegError, TexsegWarning, check_range
 from texseg.limits import MAX_CLASSES
 from texseg.methods.base import class_order
 from texseg.methods.class_count import count_classes
-from texseg.methods.lloyd import Anchors, cluster, lloyd, random_centres, spread_centres
+from texseg.methods.lloyd import Anchors, Clustering, cluster, lloyd, random_centres, spread_centres
 from texseg.methods.sample import Sample
 
 _STARTS = {"k-means++": spread_centres, "random": random_centres}
+_LOOSER_SHARES = (0, 1 / 16, 1 / 8, 1 / 4)
 _TRIAL_POINTS = 4096  # enough to tell a good start from a bad one
 
 
@@ -78,6 +79,8 @@ class CentreSettings:
                 n_classes, summary = count_classes(sample, rng)
             start = self._best_start(table, n_classes, rng, anchors)
         found = lloyd(table, start, self.max_iterations, self.tolerance, anchors)
+        if anchors and len(found.centres) == len(start):
+            found, anchors = self._loosened(table, found, anchors)
         count = len(found.centres)
         if count < len(start):
             shortage = f"the features take only {count} distinct value{'s' * (count > 1)}"
@@ -93,7 +96,20 @@ class CentreSettings:
         summary |= {"iterations": found.iterations, "converged": found.converged}
         summary["inertia"] = found.inertia / table.shape[1]
         centres = found.centres if transform is None else np.linalg.solve(transform, found.centres.T).T
-        return Classes(centres[order], strokes and Anchors(hinted - 1, strokes.means), summary)
+        held = strokes and anchors and Anchors(hinted - 1, strokes.means, anchors.share)
+        return Classes(centres[order], held, summary)
+
+    def _loosened(self, table: Array, held: Clustering, anchors: Anchors) -> tuple[Clustering, Anchors]:
+        """The classes under the weakest pull that leaves each stroke in its own.
+
+        A short stroke is a noisy sample of its class, so it should pick the class and not distort it.
+        """
+        for share in _LOOSER_SHARES:
+            looser = replace(anchors, share=share)
+            found = lloyd(table, held.centres, self.max_iterations, self.tolerance, looser)
+            if len(found.centres) == len(held.centres) and looser.hold(found.centres):
+                return found, looser
+        return held, anchors
 
     def _best_start(
         self, table: Array, count: int, rng: np.random.Generator, anchors: Anchors | None

@@ -1,7 +1,7 @@
 """Fuzzy c-means: each pixel belongs to every class in part."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -49,6 +49,9 @@ class FuzzyCMeans(CentreSettings):
         table = sample.table()
         classes = self.find_classes(sample, table, n_classes, study.seed)
         fuzziness, found = self._kept_apart(table, classes)
+        if classes.anchors and not classes.anchors.hold(found.centres):  # soft classes drift further
+            firm = Anchors(classes.anchors.rows, classes.anchors.means)
+            fuzziness, found = self._kept_apart(table, replace(classes, anchors=firm))
         if self.fuzziness not in (None, fuzziness):
             message = (
                 f"fuzziness {self.fuzziness:g} merges classes of these features, so {fuzziness:g} was used"

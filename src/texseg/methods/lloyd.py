@@ -27,10 +27,15 @@ class Anchors:
 
     rows: Array  # which centres
     means: Array  # (rows, entries)
+    share: float = 0.5  # of the way from its class's mean to the stroke's that a centre is drawn
 
     def pull(self, centres: Array) -> None:
-        """A stroke counts as much as all the rest of its class, so the class cannot drift away from it."""
-        centres[self.rows] = (centres[self.rows] + self.means) / 2
+        """Draw the centres towards their strokes, so that a class cannot drift away from its own."""
+        centres[self.rows] += self.share * (self.means - centres[self.rows])
+
+    def hold(self, centres: Array) -> bool:
+        """Whether each stroke is nearest to its own centre."""
+        return bool((Vectors.of(self.means.T).nearest(centres)[0] == self.rows).all())
 
 
 def cluster(

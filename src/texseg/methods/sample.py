@@ -31,9 +31,14 @@ class Sample:
     points: list[Array]  # for each window, coordinates (ndim, n)
 
     @classmethod
-    def of(cls, study: "Study", extractor: Extractor, pixels: int = 1 << 21) -> "Sample":
-        """Pixels drawn evenly from windows that add up to ``pixels``, and some from each stroke."""
-        windows = study.windows(pixels, 256 if study.ndim == 2 else 64, extractor.alignment)
+    def of(
+        cls, study: "Study", extractor: Extractor, pixels: int = 1 << 21, bytes_per_pixel: int = 64
+    ) -> "Sample":
+        """Pixels drawn evenly from windows that add up to ``pixels``, and some from each stroke.
+
+        ``bytes_per_pixel`` is what the method holds for each pixel of the windows, beyond the features.
+        """
+        windows = study.windows(pixels, 256 if study.ndim == 2 else 64, extractor.alignment, bytes_per_pixel)
         rng = np.random.default_rng(study.seed)
         sizes = [int(np.prod(w.shape) if w.valid is None else np.count_nonzero(w.valid)) for w in windows]
         share = np.clip(_TABLE_VALUES // len(extractor.names), *_POINTS) / sum(sizes)
