@@ -12,9 +12,14 @@ from texseg.cli import INTERRUPTED, main
 _GRACE_SECONDS = 1.2
 
 
+def _leave() -> None:
+    os.write(2, b"\nStopped.\n")
+    os._exit(INTERRUPTED)
+
+
 def _stop(*_: object) -> None:
     """Unwind, which removes drafts. A thread that is compiling cannot be stopped, so leave soon anyway."""
-    deadline = threading.Timer(_GRACE_SECONDS, os._exit, [INTERRUPTED])
+    deadline = threading.Timer(_GRACE_SECONDS, _leave)
     deadline.daemon = True
     deadline.start()
     raise KeyboardInterrupt

@@ -55,12 +55,20 @@ def test_settings_reach_the_run(cli, picture):
     assert record["method"] == record["method"] | method
 
 
-@pytest.mark.parametrize("text", ["0.25\n0.75\n", '\ufeff"0.25"\r\n\r\n 0.75'])
+@pytest.mark.parametrize("text", ["0.25\n0.75\n", "0.25;\n0.75;", '\ufeff"0.25"\r\n\r\n 0.75'])
 def test_starting_centres_come_from_a_table(cli, picture, text):
     picture("in.png")
     Path("centres.csv").write_bytes(text.encode())
     cli(f"segment in.png -o labels.png {QUICK} --centres centres.csv")
     assert texseg.io.read_record("labels.png")["method"]["centres"] == [[0.25], [0.75]]
+
+
+@pytest.mark.parametrize("text", ["#N/A\n0.25\n0.75", "nan\n0.75", "0,25;\n0,75;", ""])
+def test_a_table_with_anything_but_numbers_is_refused(cli, picture, text):
+    picture("in.png")
+    Path("centres.csv").write_text(text)
+    (line,) = cli(f"segment in.png -o labels.png {QUICK} --centres centres.csv", 2).remarks
+    assert "centres.csv" in line and "every cell" in line
 
 
 def test_a_starting_contour_sets_the_inside(cli, picture):

@@ -68,7 +68,7 @@ class Parsed(click.ParamType):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
             return self.parse(value) if isinstance(value, str) else value
-        except ValueError:
+        except (ValueError, EOFError):
             self.fail(f"{value!r} is not {self.expected}", param, ctx)
 
 

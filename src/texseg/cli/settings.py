@@ -107,15 +107,26 @@ def _type_of(annotation: Any) -> click.ParamType:
     if origin is tuple:
         return Parsed("A,B,...", "a list of values separated by commas", listed(arguments[0]))
     if annotation == Array:
-        return Parsed("FILE", "a .npy file, or a CSV file that holds only numbers and commas", _read_table)
+        return Parsed(
+            "FILE",
+            "a .npy file, or a CSV file with a number such as 0.5 in every cell and no header",
+            _read_table,
+        )
     return click.types.convert_type(annotation)
 
 
 def _read_table(name: str) -> Array:
     if name.lower().endswith(".npy"):
-        return np.load(name)
-    lines = Path(name).read_text("utf-8-sig").splitlines()
-    return np.loadtxt([line for line in lines if line.strip(", \t")], delimiter=",", quotechar='"', ndmin=2)
+        table = np.load(name)
+    else:
+        text = Path(name).read_text("utf-8-sig")
+        separator = next((mark for mark in ";\t" if mark in text), ",")
+        rows = [row for line in text.splitlines() if (row := line.rstrip(f"{separator} "))]
+        # With no comments, or a spreadsheet's #N/A would hide its row.
+        table = np.loadtxt(rows, delimiter=separator, quotechar='"', comments=None, ndmin=2)
+    if not table.size or not np.isfinite(table).all():
+        raise ValueError
+    return table
 
 
 FEATURES = Family("features", features.BY_NAME, api.DEFAULT_FEATURES, "What is measured at each pixel")
