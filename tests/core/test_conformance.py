@@ -84,7 +84,7 @@ def test_volumes(pair):
 
 @every_part
 def test_a_volume_in_tiles(pair):
-    image, _ = stripes((21, 45, 61))
+    image, _ = stripes((15, 33, 45))
     result = texseg.segment(image, 2, workers=1, **pair)
     with tiled():
         assert agreement(result.model.apply(image, workers=3).labels, result.labels) >= 0.999

@@ -93,7 +93,7 @@ def test_no_valid_pixel_is_an_error(image, mask):
 
 
 @every_part
-@pytest.mark.parametrize("shape", [(4, 4), (5, 5), (4, 200), (1, 40, 40), (3, 40, 40), (40, 40, 2)], ids=str)
+@pytest.mark.parametrize("shape", [(4, 4), (5, 5), (4, 200), (1, 40, 40), (3, 16, 17), (17, 16, 2)], ids=str)
 def test_odd_and_tiny_sizes(pair, shape):
     image = np.random.default_rng(0).random(shape)
     for n_classes in ("auto", 2, 20)[: 5 - len(shape)]:

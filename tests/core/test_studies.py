@@ -1,5 +1,6 @@
 """One model for many images, and the sample that it is fitted to."""
 
+import nibabel
 import numpy as np
 import pytest
 import tifffile
@@ -109,6 +110,15 @@ def test_named_channels_are_matched_by_name():
     bands = np.stack([image, 255 - image // 2])
     model = texseg.fit([texseg.Image.of(bands, "CYX", ["DAPI", "GFP"])], 2, **CHEAP)
     assert agreement(model.apply(texseg.Image.of(bands[::-1], "CYX", ["GFP", "DAPI"])).labels, truth) > 0.99
+
+
+def test_slices_of_a_scan_that_stores_depth_last(tmp_path):
+    image, truth = made_of(1, 2)
+    nibabel.save(nibabel.Nifti1Image(np.dstack([image] * 5), np.diag([1, 1, 3, 1])), tmp_path / "scan.nii")
+    model = texseg.fit([tmp_path / "scan.nii"] * 2, 2, slices=True, **CHEAP)
+    result = model.apply(tmp_path / "scan.nii", slices=True)
+    assert model.ndim == 2 and result.record["slices"]
+    assert agreement(result.labels, truth[..., None]) > 0.999
 
 
 def test_each_image_has_its_own_mask_and_hints():

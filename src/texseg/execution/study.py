@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from texseg.features.base import Extractor
 
 _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
-_LEAST_BOXES = 16  # a tight budget makes boxes smaller before it makes them fewer than this
+_LEAST_BOXES = 16  # to stand for a study many times their size; boxes shrink before they become fewer
+_AMPLE_SPOTS = 16_384
 _RARE_SHARE = 5  # one box in this many may go to a place that looks unlike the rest
 
 
@@ -94,7 +95,7 @@ class Study:
         if total > pixels or total * pixel_bytes + self._halo_bytes(crops.values()) > self._memory:
             usual = [regions.whole(tuple(map(math.ceil, self._sides(side))))]
             room = max(self._memory // 2, self._memory - 2 * self._halo_bytes(usual))
-            boxes = self._sample(pixels, min(pixels, room // pixel_bytes), side, alignment)
+            boxes = self._sample(max(1, min(pixels, room // pixel_bytes)), total, side, alignment)
         windows = [self._window(index, box) for index, box in boxes]
         # A window holds its halo only while its features are worked out, so few may be at that stage.
         spare = self._memory - pixel_bytes * sum(regions.size_of(box) for _, box in boxes)
@@ -125,13 +126,13 @@ class Study:
         rows = rarity.rarest(np.array(self._survey.sketches), self.n_channels)
         return [self._survey.patches[row] for row in rows]
 
-    def _sample(self, wanted: int, pixels: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
+    def _sample(self, pixels: int, total: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
         sides = self._sides(side)
-        least = min(_LEAST_BOXES, max(1, wanted / math.prod(sides)))
-        shrink = min(1.0, (max(pixels, 1) / least / math.prod(sides)) ** (1 / self.ndim))
+        least = min(_LEAST_BOXES, max(1, total / pixels))
+        shrink = min(1.0, (pixels / least / math.prod(sides)) ** (1 / self.ndim))
         sides = [regions.round_up(s * shrink, a) for s, a in zip(sides, alignment, strict=True)]
         # Boxes divide their images evenly, so they may be well over or under the size asked for.
-        spots = self._survey.spots
+        spots = self._survey.spots[:: 1 + len(self._survey.spots) // _AMPLE_SPOTS]
         trials = [self._box_at(spot, sides, alignment)[1] for spot in spots[:: 1 + len(spots) // 16]]
         count = max(1, round(pixels / np.mean([np.diff(key).prod() for key in trials])))
         rng = np.random.default_rng(self.seed)
