@@ -25,7 +25,7 @@ def start_screen():
 
 
 @pytest.fixture(scope="session")
-def screen(tmp_path_factory):
+def window(tmp_path_factory):
     if not find_spec("napari"):
         pytest.skip("napari is not installed: make test-gui adds it")
     if not shutil.which("Xvfb"):
@@ -42,19 +42,20 @@ def screen(tmp_path_factory):
         settings = tmp_path_factory.mktemp("napari") / "settings.yaml"
         for name, value in (variables | {"NAPARI_CONFIG": str(settings)}).items():
             patch.setenv(name, value)
-        yield
+        import napari
+
+        viewer = napari.Viewer()
+        viewer.window.resize(1400, 900)
+        gc.freeze()  # napari collects garbage for each layer that it drops, which is slow
+        yield viewer
+        viewer.close()
+        gc.unfreeze()
 
 
 @pytest.fixture
-def viewer(screen):
-    import napari
-
-    viewer = napari.Viewer()
-    viewer.window.resize(1400, 900)
-    yield viewer
-    gc.freeze()  # napari collects garbage for each layer that it drops, which would double the tests' time
-    viewer.close()
-    gc.unfreeze()
+def viewer(window):
+    window.dims.ndisplay = 2
+    return window
 
 
 @pytest.fixture
@@ -65,6 +66,9 @@ def widget(viewer, monkeypatch):
     errors = []
     monkeypatch.setattr(sys, "excepthook", lambda *error: errors.append(error))
     monkeypatch.setattr(notification_manager, "receive_error", lambda *error: errors.append(error))
-    yield viewer.window.add_plugin_dock_widget("texseg")[1]
+    dock, widget = viewer.window.add_plugin_dock_widget("texseg")
+    yield widget
+    viewer.layers.clear()
+    viewer.window.remove_dock_widget(dock)
     if errors:
         raise errors[0][1]

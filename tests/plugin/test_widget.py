@@ -158,6 +158,18 @@ def test_hints_name_the_classes_and_stay_in_hand(viewer, widget):
     assert hints.mode == "paint"
 
 
+def test_guides_can_be_deleted(viewer, widget):
+    viewer.add_image(IMAGE, name="a")
+    for _ in range(2):
+        press(widget, widget.new_mask)
+        viewer.layers["mask"].add_rectangles([[5, 10], [90, 90]])
+        segment(widget, 2, plain=True)
+        viewer.screenshot(canvas_only=False, flash=False)
+        viewer.layers.remove("mask")
+        segment(widget, 2)
+        assert viewer.layers["a classes"].data.all()
+
+
 def test_guides_belong_to_their_image(viewer, widget):
     first = viewer.add_image(IMAGE)
     press(widget, widget.new_hints)
@@ -181,7 +193,7 @@ def test_a_mask_drawn_once_holds_for_every_slice(viewer, widget):
 def test_shapes_of_another_scale_and_on_one_slice(viewer, widget):
     viewer.add_image(VOLUME, name="a", scale=(1, 2, 2))
     corners = [[4, 10, 20], [4, 10, 60], [4, 50, 60], [4, 50, 20]]
-    widget.mask.choose(viewer.add_shapes([corners], shape_type="ellipse"))
+    widget.region.choose(viewer.add_shapes([corners], shape_type="ellipse"))
     segment(widget, 2, plain=True)
     inside = viewer.layers["a classes"].data > 0
     rows, columns = np.indices(VOLUME.shape[1:])
@@ -281,7 +293,7 @@ def test_the_window_answers_during_a_run(viewer, widget, ending):
     viewer.add_image(data, name="a")
     click(widget.segment)
     wait(data.reached.is_set)
-    assert widget.status.bar.isVisible()
+    assert widget.status.bar.isVisibleTo(widget)
     assert not widget.segment.isEnabled()
     click(widget.status.cancel) if ending == "Cancelled." else viewer.layers.clear()
     data.gate.set()

@@ -80,7 +80,7 @@ class Outputs:
         flat = {name: getattr(image, name)[-2:] for name in ("scale", "translate", "units")}
         width = max(grid_shape(image)[-2:]) / 300
         layer = self.viewer.add_shapes(
-            name=name, ndim=2, edge_color="white", face_color="#ffffff30", edge_width=width, **flat
+            name=name, ndim=2, edge_color="white", face_color="#ffffff10", edge_width=width, **flat
         )
         layer.mode = tool
         return layer

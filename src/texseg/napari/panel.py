@@ -53,7 +53,7 @@ class Panel(QScrollArea):
         self.hints = LayerChoice(
             viewer, lambda layer: isinstance(layer, Labels) and MARK not in layer.metadata, True
         )
-        self.mask, self.contour = (
+        self.region, self.contour = (
             LayerChoice(
                 viewer, lambda layer: isinstance(layer, Labels | Shapes) and MARK not in layer.metadata, True
             )
@@ -98,7 +98,7 @@ class Panel(QScrollArea):
         form.addRow(self.segment)
         form.addRow(self.status)
         form.addRow("Hints", _line(self.hints, self.new_hints))
-        form.addRow("Mask", _line(self.mask, self.new_mask))
+        form.addRow("Mask", _line(self.region, self.new_mask))
         form.addRow("Contour", _line(self.contour, self.new_contour))
         form.addRow("Show", _line(self.confidence, self.maps, even=True))
         form.addRow(self.map_name)

@@ -10,7 +10,7 @@ import napari
 import numpy as np
 from napari.layers import Image
 from qtpy.QtCore import QSignalBlocker
-from qtpy.QtWidgets import QFileDialog, QPushButton
+from qtpy.QtWidgets import QFileDialog, QOpenGLWidget, QPushButton
 
 import texseg
 from texseg import TexsegError
@@ -37,7 +37,7 @@ class SegmentWidget(Panel):
         actions: dict[QPushButton, Callable[[], None]] = {
             self.segment: self._segment,
             self.new_hints: lambda: self.hints.choose(self.outputs.hints(self.image.layer)),
-            self.new_mask: lambda: self.mask.choose(
+            self.new_mask: lambda: self.region.choose(
                 self.outputs.outline(self.image.layer, "mask", "add_polygon_lasso")
             ),
             self.new_contour: self._new_contour,
@@ -55,6 +55,7 @@ class SegmentWidget(Panel):
         self.image.changed.connect(self._change_image)
         self.status.busy_changed.connect(self._refresh)
         self.viewer.layers.events.inserted.connect(self._refresh)
+        self.viewer.layers.events.removing.connect(self._select_canvas)
         self.viewer.layers.events.removed.connect(self._forget)
         self.status.say("Choose an image and press Segment.")
         self._refresh()
@@ -89,7 +90,7 @@ class SegmentWidget(Panel):
 
     def _change_image(self) -> None:
         """Each image keeps its own guides: strokes painted on one would force wrong labels on another."""
-        choices = (self.hints, self.mask, self.contour)
+        choices = (self.hints, self.region, self.contour)
         if self._guided is not None:
             self._guides[self._guided] = [choice.layer for choice in choices]
         self._guided = self.image.layer
@@ -97,6 +98,17 @@ class SegmentWidget(Panel):
         for choice, layer in zip(choices, kept or [None] * len(choices), strict=True):
             choice.choose(layer)
         self._refresh()
+
+    def _select_canvas(self, _event: object) -> None:
+        """napari 0.10 frees a layer in whichever OpenGL context is current, and can crash if it is Qt's own.
+
+        Deleting a mask or hints is routine here, so the canvas's context is made current first.
+        """
+        window: Any = self
+        while window.parentWidget():
+            window = window.parentWidget()
+        if canvas := window.findChild(QOpenGLWidget):
+            canvas.makeCurrent()
 
     def _forget(self, event: Any) -> None:
         if self.last and self.last[0].layer is event.value:
@@ -124,7 +136,7 @@ class SegmentWidget(Panel):
 
     def _run_on(self, subject: Subject, label: Callable[..., texseg.Result]) -> None:
         """Label an image within the mask, and by the hints."""
-        mask, hints = (drawn_on(choice.layer, subject.layer) for choice in (self.mask, self.hints))
+        mask, hints = (drawn_on(choice.layer, subject.layer) for choice in (self.region, self.hints))
 
         def make(progress: Progress) -> texseg.Result:
             return label(
@@ -202,7 +214,7 @@ class SegmentWidget(Panel):
     def _find_maps(self) -> None:
         whole = self._subject()
         subject = whole.around(pixel_in_view(whole.layer, self.viewer.dims))
-        mask, features = drawn_on(self.mask.layer, subject.layer), self.features.value()
+        mask, features = drawn_on(self.region.layer, subject.layer), self.features.value()
         scale: Any = self.scale.value() or "auto"
 
         def work(progress: Progress) -> tuple[tuple[str, ...], Any]:

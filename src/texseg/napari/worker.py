@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from napari.qt import get_qapp
 from napari.qt.threading import create_worker
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QApplication, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
+from qtpy.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QWidget
 
 from texseg import Cancelled, TexsegError, TexsegWarning
 
@@ -25,24 +26,18 @@ class Status(QWidget):
         self.bar, self.cancel, self.message = QProgressBar(), QPushButton("Cancel"), QLabel()
         self.message.setWordWrap(True)
         self.message.setTextFormat(Qt.TextFormat.PlainText)  # it may quote a layer's name
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.bar, 0, 0)
-        layout.addWidget(self.cancel, 0, 1)
-        layout.addWidget(self.message, 1, 0, 1, 2)
         # The controls below stay still while runs come and go.
         self.message.setMinimumHeight(2 * self.message.fontMetrics().lineSpacing() + 4)
-        self.message.setAlignment(Qt.AlignmentFlag.AlignTop)
-        for widget in (self.bar, self.cancel):
-            policy = widget.sizePolicy()
-            policy.setRetainSizeWhenHidden(True)
-            widget.setSizePolicy(policy)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget, stretch in ((self.message, 1), (self.bar, 1), (self.cancel, 0)):
+            layout.addWidget(widget, stretch)
         self.stop = threading.Event()
         self._warnings: list[str] = []
         self._then: Callable[[Any], str] = str
         self.cancel.clicked.connect(self.stop.set)
         self.destroyed.connect(self.stop.set)
-        QApplication.instance().aboutToQuit.connect(self.stop.set)  # or Qt would wait for the run to end
+        get_qapp().aboutToQuit.connect(self.stop.set)  # or Qt would wait for the run to end
         self._progressed.connect(self._show_progress)
         self._set_busy(False)
 

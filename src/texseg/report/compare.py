@@ -154,12 +154,12 @@ def _project(subject: Subject, n_classes: int | None, *settings: Any) -> Project
     if default.labels is None:
         raise TexsegError(default.note)
     reference = default.labels if subject.truth is None else subject.truth
-    count = n_classes or max(2, np.count_nonzero(np.unique(reference)))
+    count = n_classes or max(2, len(np.setdiff1d(reference, [0])))
     found = int(default.labels.max())
     if subject.truth is None and count != found:  # colours follow a run with the right number of classes
-        given = subject.run("", int(count)).labels
+        given = subject.run("", count).labels
         reference = reference if given is None else given
-    return Project(Gallery(subject, reference), int(count), default, found, *settings)
+    return Project(Gallery(subject, reference), count, default, found, *settings)
 
 
 def _page(image: Image, project: Project, progress: Progress) -> Iterator[Html]:

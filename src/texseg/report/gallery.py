@@ -98,7 +98,9 @@ class Gallery:
         reference = self.subject.section.sample(self.reference)
         side = min(max(reference.shape) // 4, *reference.shape)
         busy = ndimage.uniform_filter(pictures.boundaries(reference).astype(float), side, mode="constant")
-        shown = {"Image": None} if self.subject.truth is None else {"Truth": reference}
+        shown: dict[str, Array | None] = (
+            {"Image": None} if self.subject.truth is None else {"Truth": reference}
+        )
         shown |= {
             t.caption: self.subject.section.sample(self.matched(t.labels))
             for t in trials

@@ -39,9 +39,9 @@ class Contrast:
         """Choose the range from some sections' ``values``. Ordinary colour pictures stay as they are."""
         if image.colour and image.dtype == np.uint8:
             return cls(np.zeros(1), np.full(1, 255), np.ones(1))
-        rng = np.random.default_rng(0)
+        rng, count = np.random.default_rng(0), min(CONTRAST_SAMPLE // len(sections), sections[0][0].size)
         flat = [values.reshape(len(values), -1) for values in sections]
-        sample = np.hstack([f[:, rng.integers(f.shape[1], size=CONTRAST_SAMPLE // len(flat))] for f in flat])
+        sample = np.hstack([f[:, rng.choice(f.shape[1], count, replace=False, shuffle=False)] for f in flat])
         sample = sample[:, np.isfinite(sample).all(0)]
         if not sample.size:
             return cls(np.zeros(1), np.ones(1), np.ones(1))
@@ -75,8 +75,9 @@ def _spread(values: Array) -> tuple[float, float, float]:
 
 def picture(section: Section) -> Array:
     """A section of the image alone, at its own contrast."""
-    values = section.values()
-    return Contrast.fit(section.image, [values]).picture(values)
+    values = replace(section, least_side=1).values()
+    rgb = Contrast.fit(section.image, [values]).picture(values)
+    return np.asarray(Pillow.fromarray(rgb).resize(list(section.size[::-1]), Pillow.Resampling.NEAREST))
 
 
 def boundaries(labels: Array) -> Array:
@@ -135,8 +136,8 @@ def most_telling(sections: Sequence[Section], labels: Sequence[Array]) -> int:
     # Roots of areas favour a section that holds a small class.
     variety = np.array([np.sqrt(np.unique_counts(frame[frame != 0]).counts).sum() for frame in labels])
     usual = np.median(variety[variety > 0]) if variety.any() else 0
-    good = np.flatnonzero(variety >= variety.max() - (variety.max() - usual) / 3)
-    return int(min(good, key=lambda index: sections[index].off_centre))
+    good = np.flatnonzero(variety >= variety.max() - (variety.max() - usual) / 3).tolist()
+    return min(good, key=lambda index: sections[index].off_centre)
 
 
 def section_showing(image: "Image", labels: Any, max_side: int) -> Section:

@@ -62,7 +62,7 @@ class Section:
     plane: Shape
     region: Region  # of the upright image
     max_side: int
-    least_side: int = 512  # smaller views are enlarged, so that a boundary line does not cover a pixel
+    least_side: int = 256  # smaller views are enlarged, so that a boundary line does not cover a pixel
 
     @classmethod
     def numbered(cls, source: Image, number: int, max_side: int) -> "Section":
@@ -110,7 +110,7 @@ class Section:
     @property
     def size(self) -> Shape:
         """The height and width of the picture."""
-        sides = self.shape * self.steps / min(self.factors * self.steps)
+        sides = self.steps * self.shape / min(self.steps * self.factors)
         sides *= max(1, min(math.ceil(self.least_side / sides.max()), self.max_side // sides.max()))
         return tuple(max(1, round(side)) for side in sides)
 

@@ -17,6 +17,7 @@ from texseg.arrays import Array
 from texseg.errors import TexsegError, TexsegWarning
 from texseg.image import Image, as_image
 from texseg.io import read_labels
+from texseg.recipe import Auto
 from texseg.report import pictures
 from texseg.report.section import Section
 
@@ -60,7 +61,8 @@ class Subject:
                 True if guide is None else section.sample(guide) != 0
             )
             middle = np.floor_divide(section.size, 2)
-            section = section.around(*(middle if wanted[*middle] else pictures.deepest(wanted)), side)
+            row, column = middle if wanted[*middle] else pictures.deepest(wanted)
+            section = section.around(row, column, side)
         values, valid = section.image.read(section.region, section.plane)
 
         def cut(labels: Any) -> Array:
@@ -68,7 +70,7 @@ class Subject:
 
         valid = np.ones(section.shape, bool) if valid is None else valid.reshape(section.shape)
         valid = valid if mask is None else valid & (cut(mask) != 0)
-        spacing = section.steps if image.spacing else None
+        spacing = section.steps.tolist() if image.spacing else None
         flat = as_image(values.reshape(-1, *section.shape), channel_axis=0, spacing=spacing)
         flat = replace(flat, colour=image.colour, channel_names=image.channel_names)
         notes = [f"This is {section.position}."] if section.position else []
@@ -94,7 +96,7 @@ class Subject:
         return replace(self, image=replace(self.image, source=change(self.values.astype(np.float32))))
 
     def run(
-        self, caption: str, n_classes: int | str, start: int = 0, layers: bool = False, **settings: Any
+        self, caption: str, n_classes: int | Auto, start: int = 0, layers: bool = False, **settings: Any
     ) -> Trial:
         options = self.options | settings | {"seed": self.options["seed"] + start}
         with warnings.catch_warnings(record=True) as caught:
