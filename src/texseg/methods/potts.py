@@ -62,16 +62,23 @@ class Lattice:
             lengths[:, direction] = (after >= 0) * costs[direction]
         return cls(edges, later, lengths)
 
-    def beliefs(self, costs: Array, prices: Array | float, sweeps: int) -> Array:
+    def silence(self, classes: int) -> Array:
+        """The messages before any has been passed."""
+        return np.zeros((self.lengths.size + 1, -(-classes // LANES) * LANES), np.float32)
+
+    def beliefs(
+        self, costs: Array, prices: Array | float, sweeps: int, messages: Array | None = None
+    ) -> Array:
         """Each node's cost for each class once its neighbours have had their say; the least wins.
 
         ``costs`` is (nodes, classes). ``prices`` is the cost of a unit of boundary, or one for each link.
+        Given ``messages`` are updated in place, so that a call with even ``sweeps`` can be carried on.
         """
         nodes, classes = costs.shape
-        padded = np.full((nodes, -(-classes // LANES) * LANES), _IMPOSSIBLE, np.float32)
+        messages = self.silence(classes) if messages is None else messages
+        padded = np.full((nodes, messages.shape[1]), _IMPOSSIBLE, np.float32)
         padded[:, :classes] = costs
         weights = np.append(self.lengths * np.asarray(prices, np.float32), np.float32(0))
-        messages = np.zeros((len(weights), padded.shape[1]), np.float32)
         beliefs = np.empty_like(padded)
         trust = 1 / self.later.shape[1]  # any more, and the first sweep floods regions with one label
         pass_messages(padded, self.edges, weights, trust, sweeps, messages, beliefs)
