@@ -62,7 +62,7 @@ def test_confidence(page, result):
     page.get_by_role("button", name="Confidence").click()
     page.locator("#fade").fill("1")
     page.locator("#lines").uncheck()
-    assert abs(seen(page, IMAGE.shape) - report.pictures.heat(result.confidence)).mean() < 6
+    assert abs(seen(page, IMAGE.shape) - report.pictures.heat(result.confidence).convert("RGB")).mean() < 8
 
 
 def test_each_class_has_a_patch_and_a_size_and_can_be_seen_alone(page, result):

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from PIL import Image as Pillow
 
 import texseg
 from texseg import limits
@@ -80,12 +81,12 @@ class Project:
             masks = [(127.5 * (1 + mask / abs(mask).max())).astype(np.uint8) for mask in bank.masks()]
             maps = np.asarray(texseg.feature_maps(grey, feature, mask=subject.mask, spacing=steps)[1])
             low, high = np.percentile(maps[:, valid], [1, 99])
-            heat = [pictures.heat((dimension - low) / (high - low or 1), valid) for dimension in maps]
+            heat = [pictures.heat(unit, valid).convert("RGB") for unit in (maps - low) / (high - low or 1)]
             pages[f"Wavelength {wavelength:g}"] = [
                 tag("h3", f"Masks of {limits.describe(masks[0].shape)} pixels"),
                 self.gallery.masks(angles, masks),
                 tag("h3", "Responses, as absolute values"),
-                self.gallery.maps(angles, sizes),
+                self.gallery.maps(angles, [Pillow.fromarray(size) for size in sizes]),
                 tag("h3", f"Fractal dimension, from {low:.2f} (dark) to {high:.2f} (bright)"),
                 self.gallery.maps(angles, heat),
             ]

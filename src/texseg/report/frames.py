@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.execution.threads import parallel_map
 from texseg.image import Image
 from texseg.report import pictures
 from texseg.report.markup import embedded
@@ -52,10 +53,12 @@ class Frames:
 
     def confidence(self, confidence: Any, labels: list[Array]) -> list[str]:
         """Pictures of the confidence, black where masked."""
-        return [
-            embedded(pictures.heat(section.sample(confidence), frame > 0), self.sharp)
-            for section, frame in zip(self.sections, labels, strict=True)
-        ]
+
+        def drawn(at: int) -> str:
+            heat = pictures.heat(self.sections[at].sample(confidence), labels[at] > 0)
+            return embedded(heat, self.sharp, quality=60)
+
+        return parallel_map(drawn, range(len(labels)))
 
     def patches(self, whole: Any, labels: list[Array], n_classes: int) -> list[str | None]:
         """For each class, the image at full resolution round its deepest point, with other classes dimmed."""

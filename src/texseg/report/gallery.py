@@ -88,9 +88,9 @@ class Gallery:
     def masks(self, captions: Sequence[str], masks: Sequence[Array]) -> Html:
         return row([_plain(*pair, exact=True) for pair in zip(captions, masks, strict=True)], 8, dense=True)
 
-    def maps(self, captions: Sequence[str], maps: Sequence[Array] | Array) -> Html:
+    def maps(self, captions: Sequence[str], maps: Sequence[Pillow.Image]) -> Html:
         size = np.multiply(self.picture.shape[1::-1], MAP_SIDE / max(self.picture.shape)).clip(1).astype(int)
-        small = [np.asarray(Pillow.fromarray(pixels).resize(tuple(size))) for pixels in maps]
+        small = [np.asarray(each.resize(tuple(size))) for each in maps]
         return row([_plain(*pair) for pair in zip(captions, small, strict=True)], 8, dense=True)
 
     def close_ups(self, trials: Sequence[Trial]) -> list[Html]:

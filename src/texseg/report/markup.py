@@ -10,6 +10,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image as Pillow
 
 from texseg import __version__, limits
@@ -73,18 +74,22 @@ def write_page(
         file.write(f"</main>{tag('script', Html(code))}</body></html>\n")
 
 
-def embedded(picture: Array | Pillow.Image, exact: bool = False) -> str:
+def embedded(picture: Array | Pillow.Image, exact: bool = False, quality: int = 85) -> str:
     """A picture as a data URL: a PNG if it must be ``exact``, and otherwise a JPEG."""
     file = io.BytesIO()
-    picture = picture if isinstance(picture, Pillow.Image) else Pillow.fromarray(picture)
+    if not isinstance(picture, Pillow.Image):
+        grey = picture.ndim == 3 and np.array_equal(picture[..., 1:], picture[..., :-1])
+        picture = Pillow.fromarray(picture[..., 0] if grey else picture)
     kind = "png" if exact else "jpeg"
-    picture.save(file, kind, quality=85)
+    (picture.convert("RGB") if picture.mode == "P" and not exact else picture).save(
+        file, kind, quality=quality
+    )
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def label_layer(labels: Array) -> Html:
     """Class colours to lay over a picture. They fade with the page's slider."""
-    return tag("img", src=embedded(paletted(labels), exact=True), alt="", class_="over", loading="lazy")
+    return tag("img", src=embedded(paletted(labels), exact=True), alt="", class_="over")
 
 
 def css_colour(label: int) -> str:

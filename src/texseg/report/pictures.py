@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 OPACITY = 0.45
 NO_DATA_GREY = 24
 RAMP = ((40, 12, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37))
+RAMP_LEVELS = 48  # more would only make PNG files larger
 CONTRAST_SAMPLE = 50_000
 CANDIDATE_SLICES = 48
 DEPTH_SAMPLE = 10_000
@@ -106,12 +107,14 @@ def paletted(labels: Array) -> Pillow.Image:
     return flat
 
 
-def heat(unit: Array, valid: Array | bool = True) -> Array:
+def heat(unit: Array, valid: Array | bool = True) -> Pillow.Image:
     """Values from 0 to 1 on a ramp that brightens steadily from dark blue to yellow; black if not valid."""
-    ramp = [np.interp(np.arange(256), np.linspace(1, 255, len(RAMP)), band, 0) for band in np.transpose(RAMP)]
-    levels = Pillow.fromarray((np.nan_to_num(unit).clip(0, 1) * 254 + 1).astype(np.uint8) * valid)
-    levels.putpalette(np.transpose(ramp).astype(np.uint8).tobytes())
-    return np.asarray(levels.convert("RGB"))
+    stops = np.linspace(1, RAMP_LEVELS, len(RAMP))
+    ramp = [np.interp(np.arange(RAMP_LEVELS + 1), stops, band, left=0) for band in np.transpose(RAMP)]
+    levels = (np.nan_to_num(unit).clip(0, 1) * (RAMP_LEVELS - 1) + 1.5).astype(np.uint8)
+    flat = Pillow.fromarray(levels * valid)
+    flat.putpalette(np.transpose(ramp).astype(np.uint8).tobytes())
+    return flat
 
 
 def deepest(region: Array) -> tuple[int, int]:

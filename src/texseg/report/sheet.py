@@ -33,7 +33,7 @@ def summarise(result: "Result") -> Summary:
     shares = {k: share for k, share in Sizes.of(image, labels, result.n_classes).shares.items() if share}
     panel = tag(
         "div",
-        tag("img", src=markup.embedded(pictures.picture(section)), alt="", class_="under", loading="lazy"),
+        tag("img", src=markup.embedded(pictures.picture(section)), alt="", class_="under"),
         markup.label_layer(section.sample(labels)),
         class_="panel",
         style=f"--aspect:{section.size[1] / section.size[0]:.5f}",

@@ -10,7 +10,7 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.errors import TexsegError, TexsegWarning
-from texseg.execution.threads import Progress
+from texseg.execution.threads import Progress, parallel_map
 from texseg.image import Image
 from texseg.limits import MAX_CLASSES
 from texseg.palette import class_colours
@@ -37,7 +37,7 @@ def single_page(result: "Result", command: Command, progress: Progress | None) -
             first = pictures.most_telling(frames.sections, labels)
             still = pictures.tint(frames.pictures[first], labels[first])
         variants[count] = {
-            "labels": [packed(frame) for frame in labels],
+            "labels": parallel_map(packed, labels),
             "confidence": frames.confidence(worked_out(variant.find_confidence(progress)), labels),
         }
         cards[count] = _cards(image, Sizes.of(image, whole, count), frames.patches(whole, labels, count))
