@@ -1,5 +1,7 @@
 """What the four published methods have in common."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -11,6 +13,7 @@ from texseg import datasets, metrics
 from texseg.arrays import trim
 from texseg.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
+from texseg.features.base import FeatureBlock
 from texseg.methods import IterativeKMeans, KMeans
 
 every_method = pytest.mark.parametrize("method", ["kmeans", "iterative-kmeans", "fcm", "chan-vese"])
@@ -106,6 +109,30 @@ def test_too_few_distinct_vectors_give_fewer_classes_and_a_warning(method, disti
     assert result.n_classes == distinct
     np.testing.assert_array_equal(result.labels, truth)
     assert np.isfinite(result.confidence).all()
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """150 entries: the first channel counts in full, and the second, in all the others, for little."""
+
+    names: tuple = tuple(map(str, range(150)))
+    halo: tuple = (0, 0)
+    alignment: tuple = (1, 1)
+    bytes_per_pixel: int = 600
+
+    def fit(self, study):
+        return self
+
+    def compute(self, pixels):
+        return FeatureBlock.of(np.array([pixels[0]] + [0.01 * pixels[1]] * 149))
+
+
+@every_method
+def test_long_vectors_keep_the_weights_that_their_feature_gave_them(method):
+    rows, columns = np.indices((96, 96)) // 48
+    image = np.stack([rows, columns]) + np.random.default_rng(0).normal(0, 0.1, (2, 96, 96))
+    result = texseg.segment(image, 2, features=Weighted(), method=method, channel_axis=0)
+    assert metrics.accuracy(result.labels, 1 + rows) > 0.98
 
 
 @every_method

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +16,7 @@ from texseg.methods.base import Labeller, Labelling
 from texseg.methods.classes import CentreSettings, Classes
 from texseg.methods.confidence import margin_confidence
 from texseg.methods.kmeans import CentreLabeller
-from texseg.methods.lloyd import Anchors, lloyd, settled
+from texseg.methods.lloyd import Anchors, lloyd
 from texseg.methods.neighbours import least_index, window_radii
 from texseg.methods.sample import Sample, class_means
 from texseg.methods.vectors import Vectors, distance_maps, separations
@@ -53,7 +52,7 @@ class ChanVese:
     max_iterations: int = field(default=50, metadata={"help": "Stop after this many iterations."})
     tolerance: float = field(
         default=0.005,
-        metadata={"help": "Stop when the centres move less than this share of a class's spread."},
+        metadata={"help": "Stop when the pixels' class means move less than this share of a class's spread."},
     )
 
     def __post_init__(self) -> None:
@@ -113,7 +112,9 @@ class ChanVese:
             if anchors:
                 anchors.pull(centres)
             spread = float(np.square(table - centres.T.take(labels, axis=1)).sum()) / len(labels)
-            converged = settled(labeller.centres, centres, spread, self.tolerance)
+            # By pixel and not by class, since the mean of a class that has all but vanished never rests.
+            moved = np.square(centres - labeller.centres).sum(axis=1)[labels].mean()
+            converged = bool(self.tolerance > 0 and moved <= self.tolerance**2 * spread)
             labeller, iterations = replace(labeller, centres=centres), iterations + 1
         if not converged and self.tolerance > 0:
             message = f"Chan-Vese had not converged after max_iterations = {iterations}"
@@ -185,12 +186,9 @@ class ContourLabeller(CentreLabeller):
 
     def solver(self, window: "Window") -> Callable[[Array, int], Array]:
         """A function from a window's costs and a number of iterations to its labels 0..K-1."""
-        from texseg.methods.contour import Contour
-        from texseg.methods.potts import regularise
+        from texseg.methods.contour import Contour, Contours
 
         if self.n_classes == 1 or self.smoothness == 0:
             return lambda costs, _: least_index(costs)
-        if self.n_classes == 2:
-            return Contour(window.shape, self.smoothness, self.steps, window.valid).advance
-        potts = partial(regularise, smoothness=self.smoothness, steps=self.steps, valid=window.valid)
-        return lambda costs, iterations: potts(np.moveaxis(costs, 0, -1), sweeps=max(iterations // 10, 8))
+        kind = Contour if self.n_classes == 2 else Contours
+        return kind(window.shape, self.smoothness, self.steps, window.valid).advance

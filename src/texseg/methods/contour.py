@@ -1,7 +1,7 @@
-"""The two-class case of the Potts problem, which is convex once each pixel may be inside in part.
+"""Chan-Vese's regions for given class means.
 
-Any threshold of the relaxed optimum is an exact optimum (Chan, Esedoḡlu and Nikolova), so unlike a level
-set it has no local minima for given class means.
+With two classes the problem is convex once each pixel may be inside in part. Any threshold of the relaxed
+optimum is an exact optimum (Chan, Esedoḡlu and Nikolova), so unlike a level set it has no local minima.
 """
 
 import math
@@ -10,10 +10,12 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.execution.threads import checkpoint
-from texseg.methods.potts import neighbourhood
+from texseg.methods.potts import Lattice, neighbourhood
 
 _TURN = 10  # iterations between looks at the labels
 _STILL = 2e-5  # the share of pixels that may change sides in a turn once the contour has settled
+_ITERATIONS_A_SWEEP = 10
+_FIRST_SWEEPS = 8
 
 
 class Contour:
@@ -45,3 +47,26 @@ class Contour:
             if np.count_nonzero(before != (self._inside > 0.5)) <= _STILL * before.size:
                 break
         return (self._inside.reshape(self._grid)[self._inner] > 0.5).view(np.uint8)
+
+
+class Contours:
+    """The same for more than two classes, by the Potts regulariser."""
+
+    def __init__(
+        self, shape: Shape, smoothness: float, steps: tuple[float, ...], valid: Array | None
+    ) -> None:
+        self._active = np.ones(shape, bool) if valid is None else valid
+        self._lattice, self._smoothness = Lattice.over(self._active, steps), smoothness
+        self._messages: Array | None = None
+
+    def advance(self, costs: Array, iterations: int) -> Array:
+        """Labels 0..K-1 under ``costs`` of ``(K, *shape)``, with the effort of ``iterations``."""
+        sweeps = 2 * max(iterations // (2 * _ITERATIONS_A_SWEEP), 1)
+        if self._messages is None:
+            self._messages, sweeps = self._lattice.silence(len(costs)), max(sweeps, _FIRST_SWEEPS)
+        checkpoint()
+        nodes = costs.reshape(len(costs), -1).compress(self._active.ravel(), axis=1).T
+        beliefs = self._lattice.beliefs(nodes, self._smoothness, sweeps, self._messages)
+        labels = np.zeros(self._active.shape, np.uint8)
+        labels[self._active] = beliefs.argmin(axis=1)
+        return labels
