@@ -60,6 +60,13 @@ class Extractor(Protocol):
         """Features of a box, from float32 ``(channels, *box + 2 * halo)`` scaled to about 0..1."""
 
 
+def working_bytes(extractor: Extractor, on_cells: bool) -> int:
+    """A ``CellExtractor`` takes less for a method that reads only its cells."""
+    return (
+        getattr(extractor, "cell_bytes", extractor.bytes_per_pixel) if on_cells else extractor.bytes_per_pixel
+    )
+
+
 class Feature(Protocol):
     """A feature's settings: a frozen dataclass."""
 
