@@ -35,6 +35,7 @@ def save(name, pair, shape, n_classes, n_channels, spacing):
 
 
 if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
     for pair in COVER:
         save("+".join(pair), pair, (80, 96), 3, 1, None)
     save("+".join(COVER[0]) + "-colour", COVER[0], (80, 96), 3, 3, 0.5)

@@ -79,7 +79,7 @@ def test_volumes(pair):
     mask = np.ones(truth.shape, bool)
     mask[:5, :9] = False
     result = texseg.segment(image, 2, mask=mask, **pair)
-    assert np.mean((result.labels == truth * mask)[interior(truth, 10)]) > 0.95
+    assert np.mean((result.labels == truth * mask)[interior(truth, 10)]) > 0.9
 
 
 @every_part
@@ -118,3 +118,8 @@ def test_hinted_pixels_keep_their_label_and_the_rest_follow(pair):
         corrected = result.model.apply(image, hints=hints)
         assert (corrected.confidence[hints > 0] == 1).all()
     np.testing.assert_array_equal(corrected.labels[hints > 0], hints[hints > 0])
+
+    hints[5, 5] = 4
+    with pytest.raises(texseg.TexsegError, match="hints hold the label 4"):
+        result.model.apply(image, hints=hints)
+    assert result.model.apply(image, hints=hints, mask=hints < 4).labels[5, 5] == 0

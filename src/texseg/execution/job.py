@@ -17,7 +17,7 @@ from texseg.execution.source import Source
 from texseg.execution.survey import check_hints
 from texseg.execution.tiling import Needs, Tiling, plan
 from texseg.execution.window import Window
-from texseg.features.base import Extractor
+from texseg.features.base import Extractor, working_bytes
 from texseg.image import Image
 from texseg.methods.base import Labeller
 from texseg.views import region_shape
@@ -53,7 +53,8 @@ class Job:
         source, extractor, labeller = self.sources[0], self.extractor, self.labeller
         copies = 1 + 2 * math.prod(max(1, 1 / zoom) for zoom in source.zoom) if source.zoom else 1
         reading = int(_READING_BYTES * self.image.n_channels * copies)
-        feature_bytes = extractor.bytes_per_pixel + reading + _FILLING_BYTES
+        on_cells = getattr(labeller, "on_cells", False)
+        feature_bytes = working_bytes(extractor, on_cells) + reading + _FILLING_BYTES
         if labeller is None:
             alignment, halo, label_bytes = (
                 extractor.alignment,
@@ -91,12 +92,14 @@ class Job:
         if window is None:
             names = [name for name in DTYPES if name == self.product]
             return {name: np.full((*self.leading, *shape), blank, DTYPES[name]) for name in names}
+        if self.labeller and window.hints is not None:
+            check_hints(window.hints, self.labeller.n_classes)
         own = source.own_region(core)
         arrays = {name: _cut(a, window, own) for name, a in self._arrays(window).items()}
         valid = source.read_own(own)[1] if source.zoom else _cut_valid(window, core)
         if source.hints is not None and self.labeller and self.product != "layers":
             hints = source.crop_own(source.hints, own)
-            check_hints(hints, self.labeller.n_classes)
+            check_hints(hints if valid is None else hints * valid, self.labeller.n_classes)
             stated = hints if self.product == "labels" else 1
             arrays[self.product] = np.where(hints, stated, arrays[self.product]).astype(DTYPES[self.product])
         if valid is not None:

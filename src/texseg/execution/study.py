@@ -16,6 +16,7 @@ from texseg.execution.source import Source, sources_of
 from texseg.execution.survey import stratified, survey
 from texseg.execution.threads import Gate
 from texseg.execution.window import Window
+from texseg.features.base import working_bytes
 from texseg.image import as_image
 from texseg.views import region_shape
 
@@ -70,9 +71,9 @@ class Study:
         sources = [s for image in images for s in sources_of(as_image(image, **reading), mask, hints)]
         return cls(sources, seed=seed, scale=scale)
 
-    def budget_for(self, extractor: "Extractor") -> None:
+    def budget_for(self, extractor: "Extractor", on_cells: bool = False) -> None:
         """Keep later samples small enough for these features to fit in memory."""
-        self._halo, self._feature_bytes = extractor.halo, extractor.bytes_per_pixel
+        self._halo, self._feature_bytes = extractor.halo, working_bytes(extractor, on_cells)
 
     def windows(
         self,
