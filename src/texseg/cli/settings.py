@@ -69,7 +69,7 @@ class Family:
         if kind is click.BOOL:
             return option(f"{flag}/--no-{flag[2:]}", help=text)
         shown = "|".join(kind.choices) if isinstance(kind, click.Choice) else kind.name.upper()
-        return option(flag, metavar=shown, help=text)
+        return option(flag, metavar=kind.name if isinstance(kind, Parsed) else shown, help=text)
 
 
 def recipe_of(fitting: Values, feature: Values, method: Values) -> Values:
