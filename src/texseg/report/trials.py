@@ -21,7 +21,7 @@ from texseg.recipe import Auto
 from texseg.report import pictures
 from texseg.report.section import Section
 
-SIDES = (192, 768)  # of the largest square, with many channels and with up to three: there are 100 runs
+SIDES = (192, 768)  # of the largest square, with many channels and with up to three: there are 90 runs
 WARM_UP_SIDE = 48
 
 
