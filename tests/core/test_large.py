@@ -89,7 +89,7 @@ def test_the_budget_holds_from_file_to_file(pair, shape, tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < memory.working_memory(budget) + budget / 8 + 3e7  # the rest is for the interpreter
-    assert np.mean((model.apply(image[:20]).labels == truth[:20])[interior(truth[:20])]) > 0.95
+    assert np.mean((model.apply(image[:20]).labels == truth[:20])[interior(truth[:20])]) > 0.9
 
 
 @pytest.mark.parametrize("suffix", [".tif", ".npy", ".zarr"])

@@ -8,6 +8,7 @@ from core_helpers import CHEAP, agreement, every_pair, every_part, interior, sce
 
 import texseg
 from texseg import TexsegError, datasets
+from texseg.execution import rarity
 from texseg.execution.source import sources_of
 from texseg.execution.study import Study
 
@@ -148,6 +149,16 @@ def test_another_class_count(pair):
     assert np.mean((more.labels == truth)[interior(truth, 16)]) > 0.95
     with pytest.raises(TexsegError, match="needs a new fit"):
         result.model.with_classes(255)
+
+
+@pytest.mark.parametrize("shape", [(9, 11), (3, 6, 7)])
+def test_a_sketch_holds_means_and_mean_differences(shape):
+    patches = np.random.default_rng(0).integers(0, 255, (5, 1, *shape), np.uint8)
+    rows, values = rarity.sketch(patches), patches[:, 0].astype(float)
+    steps = [values, abs(np.diff(values)), abs(values[..., 2:, :-2] - values[..., :-2, 2:])]
+    np.testing.assert_allclose(
+        rows[:, [0, 1, 5]].T, [s.reshape(5, -1).mean(axis=1) for s in steps], rtol=1e-5
+    )
 
 
 def covered(study, *arguments):

@@ -1,6 +1,7 @@
 """Finding the few places that look unlike the rest, which an even sample of a large study would miss."""
 
 import itertools
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,16 +28,11 @@ def patches(shape: Shape) -> list[Region]:
 
 def sketch(values: Array) -> Array:
     """A row for each of ``(patches, channels, *shape)``: the channels' means, then mean differences."""
-    values = values.astype(np.result_type(values.dtype, np.float32))
-    grey = values.mean(axis=1)
-    space = tuple(range(1, grey.ndim))
-    columns = list(values.mean(axis=tuple(axis + 1 for axis in space)).T)
-    for direction, lag in itertools.product(_directions(len(space)), _LAGS):
-        shift = [lag * step for step in direction]
-        ahead, behind = (
-            grey[:, *(slice(max(sign * s, 0), min(sign * s, 0) or None) for s in shift)] for sign in (1, -1)
-        )
-        columns.append(abs(ahead - behind).mean(axis=space) if ahead.size else np.zeros(len(grey)))
+    flat = values.reshape(*values.shape[:2], -1).astype(np.result_type(values.dtype, np.float32))
+    grey, columns = flat.sum(axis=1), list(flat.mean(axis=2).T)
+    for jump, weights in _pairs(values.shape[2:]):
+        differences = grey[:, jump:] - grey[:, : len(weights)]
+        columns.append(np.abs(differences, out=differences) @ weights)
     return np.stack(columns, axis=1, dtype=float)
 
 
@@ -57,10 +53,21 @@ def rarest(sketches: Array, n_channels: int) -> list[int]:
     return rows[picks].tolist()
 
 
-def _directions(ndim: int) -> list[Shape]:
-    """The axes and the diagonals between each two."""
-    steps = itertools.product((-1, 0, 1), repeat=ndim)
-    return [step for step in steps if step > (0,) * ndim and np.count_nonzero(step) <= 2]
+@lru_cache(maxsize=8)
+def _pairs(shape: Shape) -> list[tuple[int, Array]]:
+    """For each lag along the axes and the diagonals between two of them, its jump in a flattened patch.
+
+    With it come weights that average the pairs which do not wrap round the patch's edge.
+    """
+    steps = itertools.product((-1, 0, 1), repeat=len(shape))
+    directions = [step for step in steps if step > (0,) * len(shape) and np.count_nonzero(step) <= 2]
+    places, pairs = np.indices(shape).reshape(len(shape), -1).T, []
+    for direction, lag in itertools.product(directions, _LAGS):
+        partners = places + np.multiply(direction, lag)
+        inside = ((partners >= 0) & (partners < shape)).all(axis=1)
+        jump = int(np.ravel_multi_index(partners[inside][0], shape) - inside.argmax()) if inside.any() else 0
+        pairs.append((jump, (inside[: len(inside) - jump] / max(inside.sum(), 1)).astype(np.float32)))
+    return pairs
 
 
 def _distances(sketches: Array, n_channels: int) -> Array:
