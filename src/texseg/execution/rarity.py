@@ -64,7 +64,7 @@ def _pairs(shape: Shape) -> list[tuple[int, Array]]:
     places, pairs = np.indices(shape).reshape(len(shape), -1).T, []
     for direction, lag in itertools.product(directions, _LAGS):
         partners = places + np.multiply(direction, lag)
-        inside = ((partners >= 0) & (partners < shape)).all(axis=1)
+        inside = np.logical_and.reduce((partners >= 0) & (partners < shape), axis=1)
         jump = int(np.ravel_multi_index(partners[inside][0], shape) - inside.argmax()) if inside.any() else 0
         pairs.append((jump, (inside[: len(inside) - jump] / max(inside.sum(), 1)).astype(np.float32)))
     return pairs
