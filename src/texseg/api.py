@@ -19,8 +19,8 @@ from texseg.model import Model
 from texseg.recipe import Auto, Recipe, feature_of, scale_of, seed_of
 from texseg.result import Result
 
-DEFAULT_FEATURES = "fractal"
-DEFAULT_METHOD = "iterative-kmeans"
+DEFAULT_FEATURES = "texture"
+DEFAULT_METHOD = "adaptive"
 
 
 def segment(

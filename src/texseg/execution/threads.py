@@ -222,3 +222,10 @@ def parallel_map(
     if failures:
         raise failures[0]
     return outcomes
+
+
+def both(first: Callable[[], Item], second: Callable[[], Outcome]) -> tuple[Item, Outcome]:
+    """The outcomes of two jobs that may run side by side."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = parallel_map(lambda job: job(), jobs)
+    return one, other

@@ -1,5 +1,6 @@
 """How labels arise from features."""
 
+from texseg.methods.adaptive import Adaptive
 from texseg.methods.base import Method
 from texseg.methods.chan_vese import ChanVese
 from texseg.methods.fcm import FuzzyCMeans
@@ -7,10 +8,11 @@ from texseg.methods.iterative_kmeans import IterativeKMeans
 from texseg.methods.kmeans import KMeans
 
 BY_NAME: dict[str, type[Method]] = {
+    "adaptive": Adaptive,
     "kmeans": KMeans,
     "iterative-kmeans": IterativeKMeans,
     "fcm": FuzzyCMeans,
     "chan-vese": ChanVese,
 }
 
-__all__ = ["BY_NAME", "ChanVese", "FuzzyCMeans", "IterativeKMeans", "KMeans"]
+__all__ = ["BY_NAME", "Adaptive", "ChanVese", "FuzzyCMeans", "IterativeKMeans", "KMeans"]

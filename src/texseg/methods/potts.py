@@ -41,6 +41,7 @@ class Lattice:
     edges: Array  # (nodes, 2 * directions): each node's links to later nodes, then to earlier ones
     later: Array  # (nodes, directions): the node at the far end of a link, or the node itself
     lengths: Array  # (nodes, directions): the boundary that cutting a link makes; 0 where there is none
+    full_length: np.float32  # of the links of a node that has them all
 
     @classmethod
     def over(cls, active: Array, steps: tuple[float, ...]) -> "Lattice":
@@ -60,7 +61,13 @@ class Lattice:
             edges[:, count + direction] = np.where(before < 0, len(nodes) * count, before * count + direction)
             later[:, direction] = np.where(after < 0, nodes, after)
             lengths[:, direction] = (after >= 0) * costs[direction]
-        return cls(edges, later, lengths)
+        return cls(edges, later, lengths, 2 * costs.sum())
+
+    @property
+    def loose_ends(self) -> Array:
+        """The length of each node's links to pixels that are not active."""
+        present = np.append(self.lengths, np.float32(0)).take(self.edges)
+        return self.full_length - present @ np.ones(present.shape[1], np.float32)
 
     def silence(self, classes: int) -> Array:
         """The messages before any has been passed."""

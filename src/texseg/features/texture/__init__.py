@@ -1,0 +1,170 @@
+"""The default features: tone, contrast and Gabor energy, and how often each learnt word occurs."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.errors import check_range
+from texseg.execution.threads import parallel_map
+from texseg.features.base import FeatureBlock
+from texseg.features.cells import cell_windows, random_pixels
+from texseg.features.texture.measures import Measured, Measures
+from texseg.features.texture.resolution import natural_scale
+from texseg.features.words import codebook, histograms, words_of
+from texseg.filters.raster import Raster
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+    from texseg.execution.window import Window
+
+# Brightness, red against green, and yellow against blue.
+_OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
+_MOST_PLANES = 5
+_GROUP_WEIGHTS = {"tone": 0.7, "contrast": 1.15, "energy": 1.8, "colour": 1.0, "pattern": 1.1, "r0": 0.15, "rp": 2, "log": []}
+T = _GROUP_WEIGHTS
+_SAMPLES = 3000
+_NEIGHBOURS = np.array([0.25, 0.5, 0.25])
+
+
+@dataclass(frozen=True)
+class Texture:
+    """Tone, contrast, Gabor energy, and histograms of colour and texture words learnt from the image."""
+
+    n_words: int = field(default=32, metadata={"help": "Words in the colour and in the texture codebook."})
+
+    def __post_init__(self) -> None:
+        check_range("n_words", self.n_words, 3, 255, whole=True)
+
+    def fit(self, study: "Study") -> "TextureExtractor":
+        rng = np.random.default_rng(study.seed)
+        measures = Measures(study.steps, study.scale or natural_scale(study), _mixing(study, rng))
+        extractor = TextureExtractor(measures, np.empty((self.n_words, 0)), np.empty((self.n_words, 0)))
+        windows = cell_windows(study, extractor, measures.scale)
+        measured = parallel_map(extractor.measure, windows)
+        positions = random_pixels(windows, _SAMPLES, rng)
+
+        def sample(rasters: list[Raster]) -> Array:
+            return np.concatenate([r.at(where) for r, where in zip(rasters, positions, strict=True)], axis=1)
+
+        # One plane's tones need few words to cover them.
+        colour_words = self.n_words if len(measures.mixing) > 1 else -(-self.n_words * 3 // 8)
+        extractor = replace(
+            extractor,
+            colours=codebook(sample([m.colours for m in measured]), colour_words, rng),
+            patterns=codebook(sample([m.patterns for m in measured]), self.n_words, rng),
+        )
+        tables = parallel_map(extractor.describe, measured)
+        cells = sample([Raster(table, measures.cell, (0,) * study.ndim) for table in tables])
+        extractor = replace(extractor, weights=_weights(extractor.groups, cells))
+        for window, table in zip(windows, tables, strict=True):
+            extractor.cells(window, table)
+        return extractor
+
+
+@dataclass(frozen=True)
+class TextureExtractor:
+    measures: Measures
+    colours: Array  # the codebooks, with a word in each row
+    patterns: Array
+    weights: Array = field(default_factory=lambda: np.ones(1, np.float32))
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        books = {"colour": self.colours, "pattern": self.patterns}
+        words = {kind: [f"{kind}_word{word}" for word in range(len(book))] for kind, book in books.items()}
+        return self.measures.names | words
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for names in self.groups.values() for name in names)
+
+    @property
+    def scale(self) -> float:
+        return self.measures.scale
+
+    @property
+    def alignment(self) -> Shape:
+        return self.measures.cell
+
+    @property
+    def halo(self) -> Shape:
+        """For ``compute``, which interpolates towards one more cell."""
+        return tuple(a + b for a, b in zip(self.measures.halo, self.measures.cell, strict=True))
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        """For ``compute``."""
+        return self.cell_bytes + 5 * len(self.names)
+
+    @property
+    def cell_bytes(self) -> int:
+        return self.measures.bytes_per_pixel + 8 * len(self.names) // int(np.prod(self.alignment))
+
+    def compute(self, pixels: Array) -> FeatureBlock:
+        table = self._weighted(self.describe(self.measures(pixels)))
+        shape = tuple(n - 2 * halo for n, halo in zip(pixels.shape[1:], self.halo, strict=True))
+        maps = np.empty((len(table), *shape), np.float32)
+        cells = Raster(table, self.alignment, self.alignment)
+        parallel_map(lambda index: np.copyto(maps[index], cells[index].interpolated(shape)), range(len(maps)))
+        return FeatureBlock.of(maps)
+
+    def cells(self, window: "Window", unweighted: Array | None = None) -> Array:
+        def make() -> tuple[TextureExtractor, Array]:
+            table = self.describe(self.measure(window)) if unweighted is None else unweighted
+            return self, self._weighted(table)  # keeping the extractor alive keeps its id unique
+
+        return window.cached(("cells", id(self)), make)[1]
+
+    def measure(self, window: "Window") -> Measured:
+        with window.gate:
+            return self.measures(window.pixels(self.measures.halo))
+
+    def describe(self, measured: Measured) -> Array:
+        """Each cell's entries before they are weighted."""
+        cell = self.alignment
+
+        def smoothed(values: Array) -> Array:
+            return Raster(values, cell, cell).filtered([_NEIGHBOURS] * len(cell), cell).values
+
+        def frequencies(job: tuple[Raster, Array]) -> Array:
+            vectors, book = job
+            words = words_of(vectors.values, book)
+            shares = smoothed(histograms(words, len(book), vectors.strides_to(cell)))
+            return np.sqrt(shares, out=shares)  # which gives rare and common words equal noise
+
+        jobs = [(measured.colours, self.colours), (measured.patterns, self.patterns)]
+        return np.concatenate([*map(smoothed, measured.groups.values()), *parallel_map(frequencies, jobs)])
+
+    def _weighted(self, table: Array) -> Array:
+        table *= self.weights.reshape(-1, *(1,) * len(self.alignment))
+        return table
+
+
+def _mixing(study: "Study", rng: np.random.Generator) -> Array:
+    """Opponent colours, or the principal components of any other bands."""
+    if study.n_channels == 1:
+        return np.ones((1, 1), np.float32)
+    if study.colour and study.n_channels == 3:
+        return _OPPONENTS
+    windows = study.windows(1 << 16, 32)
+    places = zip(windows, random_pixels(windows, _SAMPLES, rng), strict=True)
+    values = np.concatenate([window.pixels((0,) * study.ndim)[:, *where] for window, where in places], axis=1)
+    axes = np.linalg.eigh(np.cov(values))[1].T[::-1][:_MOST_PLANES]
+    axes *= np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1) / np.abs(axes[0]).sum()
+    axes[1:] *= 2  # as with colour, the lesser components vary less than they matter
+    return axes.astype(np.float32)
+
+
+def _weights(groups: dict[str, list[str]], cells: Array) -> Array:
+    """What gives each group a set share of the variance, however many entries it has."""
+    variances = cells.var(axis=1)
+    sizes = [len(names) for names in groups.values()]
+    spreads = np.sqrt(np.add.reduceat(variances, np.cumsum([0, *sizes[:-1]])))
+    weights = np.array([_GROUP_WEIGHTS[group] for group in groups]) / np.maximum(spreads, 1e-3)
+    from texseg.features.texture.measures import T as MT
+    planes = sizes[0]
+    rough = np.median(np.linalg.norm(cells[planes + 1 : 2 * planes + 1] ** (1 / MT["pc"]), axis=0)) / (spreads[0] + 1e-6)
+    weights[1:] *= np.clip(rough / T["r0"], 0.1, 1) ** T["rp"]
+    return np.repeat(weights, sizes).astype(np.float32)

@@ -1,0 +1,133 @@
+"""What is measured round each cell before any word is learnt: tone, contrast and Gabor energy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.execution.regions import round_up
+from texseg.execution.threads import parallel_map
+from texseg.features.cells import cell_of, whole_cells
+from texseg.features.texture.waves import Band, band
+from texseg.filters.raster import Raster, pitch_of
+
+# Each wavelength, and the length of the samples that it is measured on.
+_BANDS = {2: ((2.6, 1), (4.5, 1), (9.0, 2), (18.0, 4)), 3: ((2.6, 1), (4.5, 1), (9.0, 2))}
+_WORDED_BANDS = {2: 3, 3: 2}
+_CONTRAST_LENGTHS = (1, 2)
+_CONTRAST_RADIUS = {2: 3, 3: 2}  # in samples
+# Logarithms turn changes of lighting into shifts. These keep black and flat areas from running off.
+T = dict(fw=1, tf=0.5, pc=0.5, pw=0.5, pf=0.006, nb=4)
+
+
+@dataclass(frozen=True)
+class Measured:
+    """All with a margin of one cell."""
+
+    groups: dict[str, Array]  # (maps, *cells)
+    colours: Raster  # what colour words are made of
+    patterns: Raster  # and texture words
+
+
+@dataclass(frozen=True)
+class Measures:
+    """``mixing`` turns the channels into planes, of which the first is the one filtered."""
+
+    steps: tuple[float, ...]
+    scale: float
+    mixing: Array
+
+    @cached_property
+    def cell(self) -> Shape:
+        return cell_of(self.steps, self.scale)
+
+    def _pitch(self, length: float) -> Shape:
+        return pitch_of(length * self.scale, self.steps)
+
+    @cached_property
+    def _bands(self) -> list[Band]:
+        bands = [
+            band(wavelength * self.scale, self.steps, self._pitch(length), self._pitch(max(length, 2)))
+            for wavelength, length in _BANDS[len(self.steps)][: T["nb"]]
+        ]
+        return [found for found in bands if found.names]
+
+    def _surround(self, length: int) -> list[Array]:
+        """The taps of the local mean from which contrast is measured."""
+        radius = _CONTRAST_RADIUS[len(self.steps)] * max(length * self.scale, length)
+        radii = [round(radius / (step * p)) for step, p in zip(self.steps, self._pitch(length), strict=True)]
+        return [(r + 1 - np.abs(np.arange(-r, r + 1))) / (r + 1) ** 2 for r in radii]
+
+    @cached_property
+    def halo(self) -> Shape:
+        # The pyramid uses up one sample of each level, and cells are smoothed with their neighbours.
+        reaches = [np.add(b.reach, np.multiply(b.pitch, np.greater(b.pitch, 1))) for b in self._bands]
+        for length in _CONTRAST_LENGTHS:
+            reaches.append(np.multiply([len(t) // 2 + 1 for t in self._surround(length)], self._pitch(length)))
+        most = np.max(reaches, axis=0).tolist()
+        return tuple(round_up(reach, side) + side for reach, side in zip(most, self.cell, strict=True))
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        planes, channels = self.mixing.shape
+        return 8 * channels + 4 * planes + (44 + 16 * planes) // int(np.prod(self._pitch(1)))
+
+    @property
+    def names(self) -> dict[str, list[str]]:
+        planes = range(len(self.mixing))
+        return {
+            "tone": [f"tone{plane}" for plane in planes],
+            "contrast": ["fine_contrast0", *(f"contrast{plane}" for plane in planes)],
+            "energy": [f"energy_{name}" for found in self._bands for name in found.names],
+        }
+
+    def __call__(self, pixels: Array) -> Measured:
+        channels = Raster(whole_cells(pixels, self.cell, self.halo), (1,) * len(self.cell), self.halo)
+        channels = channels.reduced(self._pitch(1))
+        halved = channels.reduced(self._pitch(2))
+        fine, planes = self._mixed(channels, 1), self._mixed(halved, len(self.mixing))
+        levels = {planes.pitch: planes[0], fine.pitch: fine[0]}
+        if self._bands[-1].pitch not in levels:
+            levels[self._bands[-1].pitch] = planes[0].reduced(self._bands[-1].pitch)
+        jobs: list[Callable[[], tuple[Array, Raster]]] = [
+            *(partial(self._energy, found, levels[found.pitch]) for found in self._bands),
+            partial(self._contrast, 1, fine),
+            partial(self._contrast, 2, planes),
+        ]
+        maps, details = zip(*parallel_map(lambda job: job(), jobs), strict=True)
+        worded = [d for d in details[:-2] if d.pitch == details[0].pitch][: _WORDED_BANDS[len(self.cell)]]
+        patterns = np.concatenate([detail.values for detail in worded])
+        colours = (fine if len(self.mixing) == 1 and T["fw"] else planes).cropped(self.cell)
+        return Measured(
+            {
+                "tone": self._mixed(channels.holding(_log(halved.pooled(self.cell, self.cell).values.clip(0), T["tf"]) * (T["tf"] + 0.4)), 9).values,
+                "contrast": np.concatenate(maps[-2:]),
+                "energy": np.concatenate(maps[:-2]),
+            },
+            colours,
+            worded[0].holding(_log(patterns, T["pf"])),
+        )
+
+    def _mixed(self, channels: Raster, count: int) -> Raster:
+        if self.mixing.shape == (1, 1):
+            return channels
+        values = self.mixing[:count] @ channels.values.reshape(len(channels.values), -1)
+        return channels.holding(values.reshape(-1, *channels.values.shape[1:]))
+
+    def _energy(self, found: Band, plane: Raster) -> tuple[Array, Raster]:
+        magnitudes = found.magnitudes(plane, self.cell)
+        return magnitudes.pooled(self.cell).values ** T["pw"], magnitudes
+
+    def _contrast(self, length: int, planes: Raster) -> tuple[Array, Raster]:
+        detail = planes.filtered(self._surround(length), planes.pitch, self.cell)
+        detail = detail.holding(detail.values - planes.cropped(self.cell).values)
+        np.abs(detail.values, out=detail.values)
+        return detail.pooled(self.cell).values ** T["pc"], detail
+
+
+def _log(values: Array, floor: np.float32) -> Array:
+    """Overwrites its argument."""
+    values += floor
+    return np.log(values, out=values)

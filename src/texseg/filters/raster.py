@@ -1,0 +1,92 @@
+"""Maps at a coarser pitch than the pixels, which keep track of the margin that filters use up."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from texseg.arrays import Array, Shape, trim
+
+_OVERSHOOT = 0.35  # octaves by which a pitch may exceed the length asked for
+
+
+def pitch_of(length: float, steps: Sequence[float]) -> Shape:
+    """The power of two of pixels that spans about ``length`` on each axis."""
+    return tuple(2 ** max(0, math.floor(math.log2(length / step) + _OVERSHOOT)) for step in steps)
+
+
+def tent(stride: int) -> Array:
+    """Taps that interpolate linearly between samples ``stride`` apart, and so alias little."""
+    if stride == 1:
+        return np.ones(1)
+    return (stride - np.abs(np.arange(2 * stride) - stride + 0.5)) / stride**2
+
+
+def repeated(values: Array, counts: Shape) -> Array:
+    """Each sample as a block of ``counts`` on the last axes."""
+    for axis in range(-1, -len(counts) - 1, -1):
+        if counts[axis] > 1:
+            values = values.repeat(counts[axis], axis)
+    return values
+
+
+@dataclass(frozen=True)
+class Raster:
+    """Samples over a box and ``margin`` pixels round it. Each stands for a block of ``pitch`` pixels."""
+
+    values: Array  # (..., *grid)
+    pitch: Shape
+    margin: Shape  # a multiple of the pitch
+
+    def __getitem__(self, index: int | slice) -> "Raster":
+        return self.holding(self.values[index])
+
+    def holding(self, values: Array) -> "Raster":
+        return replace(self, values=values)
+
+    def at(self, pixels: Sequence[Array]) -> Array:
+        """The samples that cover these positions in the box."""
+        axes = zip(pixels, self.margin, self.pitch, strict=True)
+        return self.values[..., *((at + margin) // pitch for at, margin, pitch in axes)]
+
+    def interpolated(self, shape: Shape) -> Array:
+        """A value for each pixel of the box, which takes a margin of one sample."""
+        ones = (1,) * len(shape)
+        taps = [np.convolve([0.5, 0.5], np.full(p, 1 / p)) if p > 1 else np.ones(1) for p in self.pitch]
+        steps = Raster(repeated(self.values, self.pitch), ones, self.margin)
+        return steps.filtered(taps, ones, (0,) * len(shape)).values[(..., *map(slice, shape))]
+
+    def cropped(self, margin: Shape) -> "Raster":
+        spare = [(have - want) // p for have, want, p in zip(self.margin, margin, self.pitch, strict=True)]
+        assert min(spare) >= 0
+        return Raster(trim(self.values, spare), self.pitch, margin)
+
+    def strides_to(self, pitch: Shape) -> Shape:
+        return tuple(new // old for new, old in zip(pitch, self.pitch, strict=True))
+
+    def support(self, lengths: Sequence[int], pitch: Shape, margin: Shape | None = None) -> tuple[Array, Shape]:
+        """What filters of these lengths read to give samples at ``pitch``, and the margin that those have."""
+        axes = zip(lengths, self.strides_to(pitch), self.pitch, strict=True)
+        reach = [(length - stride) // 2 * p for length, stride, p in axes]
+        if margin is None:
+            margin = tuple((m - r) // p * p for m, r, p in zip(self.margin, reach, pitch, strict=True))
+        return self.cropped(tuple(m + r for m, r in zip(margin, reach, strict=True))).values, margin
+
+    def filtered(self, taps: Sequence[Array], pitch: Shape, margin: Shape | None = None) -> "Raster":
+        """Correlate each axis with its taps, whose number is odd just where the pitch stays."""
+        from texseg.kernels.separable import correlate_axis
+
+        values, margin = self.support([len(t) for t in taps], pitch, margin)
+        for axis, stride in enumerate(self.strides_to(pitch)):
+            if len(taps[axis]) > 1:
+                values = correlate_axis(values, taps[axis], axis - len(pitch), stride)
+        return Raster(values, pitch, margin)
+
+    def reduced(self, pitch: Shape, margin: Shape | None = None) -> "Raster":
+        """A level of a pyramid."""
+        return self.filtered([tent(stride) for stride in self.strides_to(pitch)], pitch, margin)
+
+    def pooled(self, pitch: Shape, margin: Shape | None = None) -> "Raster":
+        """The mean of each block."""
+        return self.filtered([np.full(s, 1 / s) for s in self.strides_to(pitch)], pitch, margin)

@@ -1,0 +1,93 @@
+"""The default method: learn a metric from the image, cut it into many parts, and merge them."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from texseg.errors import TexsegError, TexsegWarning, check_range
+from texseg.execution.threads import both
+from texseg.features.base import Extractor
+from texseg.methods.adaptive.labeller import AdaptiveLabeller, Level
+from texseg.methods.adaptive.merging import hierarchy
+from texseg.methods.adaptive.metric import projection, region_size
+from texseg.methods.adaptive.parts import Partition, Partitioner
+from texseg.methods.adaptive.sample import CellSample
+from texseg.methods.adaptive.tally import Tally
+from texseg.methods.base import class_order
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+
+T = dict(k0=27, lam=2.2, ad=0.7)
+_KEPT_LEVELS = 20
+_RULE = "Each further class adds the log odds that it is a texture of its own, and not part of another."
+
+
+@dataclass(frozen=True)
+class Adaptive:
+    """Merges an over-segmentation in a metric learnt from the image, and places boundaries to the pixel."""
+
+    smoothness: float | Literal["auto"] = field(
+        default="auto",
+        metadata={"help": "The price of boundaries: about 0.3 keeps thin regions, and 1.5 suits large ones."},
+    )
+
+    def __post_init__(self) -> None:
+        if self.smoothness != "auto":
+            check_range("smoothness", self.smoothness, 0, 100)
+
+    def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> AdaptiveLabeller:
+        sample = CellSample.of(study, extractor)
+        named = max(study.hint_labels, default=1)
+        least = max(n_classes or 1, named)
+        graph = sample.graph()
+        size = region_size(graph)
+        smoothness = size ** T["ad"] if self.smoothness == "auto" else self.smoothness
+
+        def cut() -> tuple[Partitioner, Partition]:
+            cutter = Partitioner(graph, graph.vectors @ projection(graph, size), sample.hints(), T["lam"] * smoothness)
+            return cutter, cutter.start(max(round(T["k0"]), 2 * least), least, np.random.default_rng(study.seed))
+
+        (cutter, parts), pixels = both(cut, lambda: sample.pixels(np.random.default_rng(study.seed)))
+        tallies, odds = hierarchy(cutter, parts, pixels.counts)
+        counts = sorted(k for k in tallies if k >= named)
+        if not counts:
+            raise TexsegError(f"the hints name class {named}, but only {max(tallies)} can be told apart")
+        scores = dict(zip(counts, np.cumsum([0, *(odds[k] for k in counts[1:])]).tolist(), strict=True))
+        chosen = n_classes or max(counts, key=scores.__getitem__)
+        if chosen not in counts:
+            chosen = max(k for k in counts if k < chosen)
+            warnings.warn(
+                f"only {chosen} can be told apart, so there are fewer classes than {n_classes}", TexsegWarning, 2
+            )
+        kept = [k for k in counts if k <= _KEPT_LEVELS or abs(k - chosen) <= 2]
+        summary = {
+            "scale": sample.scale,
+            "smoothness": round(smoothness, 3),
+            "class_scores": [[k, round(scores[k], 3)] for k in kept],
+            "class_rule": _RULE,
+        }
+        return AdaptiveLabeller(
+            {k: _level(tallies[k]) for k in kept},
+            chosen,
+            graph.mean,
+            graph.covariance,
+            sample.cell,
+            sample.reach,
+            pixels.vocabulary,
+            pixels.contrast,
+            smoothness,
+            summary,
+        )
+
+
+def _level(tally: Tally) -> Level:
+    names = np.where(tally.tags > 0, tally.tags, -1 - np.arange(len(tally.tags)))
+    names, classes = np.unique(names, return_inverse=True)
+    members = (classes == np.arange(len(names))[:, None]).astype(float)
+    sizes, sums, words = (members @ v for v in (tally.sizes, tally.vectors, tally.words))
+    order = class_order(words[:, -1] / sizes, names.clip(0))
+    means = (sums / sizes[:, None]).astype(np.float32)
+    return Level(sizes[order] / sizes.sum(), means[order], words[order, :-1].astype(np.float32))

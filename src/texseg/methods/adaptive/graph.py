@@ -1,0 +1,88 @@
+"""The cells of all sampled windows as one graph, with a feature vector at each node."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.methods.potts import Lattice
+
+LONGEST_LAG = 10  # in nodes
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The windows' grids are stacked along the first axis, too far apart for any lag to join two."""
+
+    vectors: Array  # (nodes, entries), float32, less their mean
+    mean: Array
+    nodes: Array  # the stacked grid: each place's node, or -1
+    steps: tuple[float, ...]  # a node's size on each axis, over the least
+    _pairs: dict[int, Array] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, tables: list[Array], actives: list[Array], sides: tuple[float, ...]) -> "Graph":
+        """``tables`` are ``(entries, *grid)``, and ``actives`` say which of their places count."""
+        shapes = np.array([active.shape for active in actives])
+        starts = np.cumsum([0, *(shapes[:, 0] + LONGEST_LAG)])
+        stacked = np.zeros((starts[-1], *shapes.max(axis=0)[1:]), bool)
+        for start, active in zip(starts, actives, strict=False):
+            stacked[start:][tuple(map(slice, active.shape))] = active
+        nodes = np.full(stacked.shape, -1)
+        nodes[stacked] = np.arange(np.count_nonzero(stacked))
+        vectors = np.concatenate([rows_of(t, a) for t, a in zip(tables, actives, strict=True)])
+        mean = np.full(len(vectors), 1 / len(vectors), np.float32) @ vectors
+        vectors = np.subtract(vectors, mean, order="C")
+        return cls(vectors, mean, nodes, relative(sides))
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice.over(self.nodes >= 0, self.steps)
+
+    @cached_property
+    def covariance(self) -> Array:
+        return covariance(self.vectors)
+
+    def pairs(self, lag: int) -> Array:
+        """``(2, n)``: all nodes that lie about ``lag`` apart along an axis."""
+        if lag not in self._pairs:
+            runs = [_runs(self.nodes, axis, (0, max(1, round(lag / s)))) for axis, s in enumerate(self.steps)]
+            ends = np.concatenate(runs, axis=1)
+            self._pairs[lag] = ends.compress(ends.min(axis=0) >= 0, axis=1)
+        return self._pairs[lag]
+
+    @cached_property
+    def links(self) -> Array:
+        """Rows of four nodes in a line: one before, two that touch, and one after. At an end, one repeats."""
+        padded = np.pad(self.nodes, 1, constant_values=-1)
+        runs = [_runs(padded, axis, (0, 1, 2, 3)) for axis in range(padded.ndim)]
+        lines = np.concatenate(runs, axis=1)
+        before, first, second, after = lines[:, (lines[1] >= 0) & (lines[2] >= 0)]
+        return np.stack([np.where(before < 0, first, before), first, second, np.where(after < 0, second, after)])
+
+
+def _runs(nodes: Array, axis: int, offsets: Shape) -> Array:
+    """A column for each place, with the nodes at these offsets from it along an axis."""
+    lines = np.moveaxis(nodes, axis, 0)
+    count = max(0, len(lines) - offsets[-1])
+    return np.stack([lines[offset : offset + count].ravel() for offset in offsets])
+
+
+def covariance(rows: Array) -> Array:
+    """About zero. Long sums are taken in pieces, since the rows are float32."""
+    pieces = np.array_split(rows, -(-len(rows) // 4096))
+    return np.sum([piece.T @ piece for piece in pieces], axis=0, dtype=float) / len(rows)
+
+
+def rows_of(table: Array, active: Array) -> Array:
+    """The active places of ``(entries, *grid)``, one in each row."""
+    flat = table.reshape(len(table), -1)
+    return (flat if active.all() else flat.compress(active.ravel(), axis=1)).T
+
+
+def relative(sides: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(round(side / min(sides), 3) for side in sides)

@@ -1,0 +1,69 @@
+"""Distances in which a texture's own variation counts for little."""
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.methods.adaptive.graph import LONGEST_LAG, Graph
+
+T = dict(lag=5, lagR=0.9, trim=0.7, ridge=0.35, dims=22)
+_PAIRS = 4000
+_ROUNDING = 1e-5  # of the total variance: the least within a class, even if that is flat
+
+
+def whitening(within: Array, total: Array, ridge: float) -> Array:
+    """The matrix that gives rows with covariance ``within``, plus a ridge, a variance of 1 all round."""
+    floor = ridge * np.trace(within) / len(within) + _ROUNDING * np.trace(total) + 1e-12
+    return np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within)))).T
+
+
+def projection(graph: Graph, rho: float) -> Array:
+    """The directions in which the image varies most, relative to the variation within its textures.
+
+    That is estimated from nodes some way apart, without the pairs so unlike that they may span a boundary.
+    """
+    vectors, total = graph.vectors, graph.covariance
+    first, second = graph.pairs(min(LONGEST_LAG, max(1, round(T["lag"] * rho ** T["lagR"]))))
+    if len(first) < len(graph) / 4:  # the image is hardly wider than the lag
+        first, second = graph.pairs(1)
+    within = total
+    if len(first):
+        skip = 1 + len(first) // _PAIRS
+        differences = vectors[first[::skip]] - vectors[second[::skip]]
+        squares = np.einsum("ij,ij->i", differences, differences)
+        alike = differences[squares <= np.sort(squares)[int(T["trim"] * len(squares))]]
+        within = (alike.T @ alike).astype(float) / (2 * len(alike))
+    whiten = whitening(within, total, T["ridge"])
+    directions = np.linalg.eigh(whiten.T @ total @ whiten)[1][:, ::-1][:, : round(T["dims"])]
+    return (whiten @ directions).astype(np.float32)
+
+
+def region_size(graph: Graph) -> float:
+    """About 1 for regions as large as a mosaic's, and down to 0.35 for thin or small ones.
+
+    It is the share of the likeness of near nodes that is left at thrice their distance.
+    """
+
+    def covariance(lag: int) -> float:
+        pairs = graph.pairs(lag)
+        first, second = graph.vectors[pairs[:, :: 1 + 2 * pairs.shape[1] // _PAIRS]]
+        return float(np.vdot(first, second)) / max(1, len(first))
+
+    near = covariance(2)
+    return float(np.clip(covariance(6) / near if near > 0 else 0, 0.2, 0.8)) / 0.55
+
+
+def distances(points: Array, centres: Array, offset: float = 0.0) -> Array:
+    """``(points, centres)``: the root of ``offset`` plus the squared distance. Outliers then sway little."""
+    squares = points @ (-2 * centres.T)
+    squares += (np.einsum("ij,ij->i", points, points) + np.float32(offset))[:, None]
+    squares += np.einsum("ij,ij->i", centres, centres)
+    return np.sqrt(np.abs(squares, out=squares), out=squares)
+
+
+def class_sums(values: Array, labels: Array, count: int) -> Array:
+    """The sum of the rows with each label."""
+    from texseg.kernels.tallies import add_rows
+
+    sums = np.zeros((count, values.shape[1]))
+    add_rows(np.ascontiguousarray(values, np.float32), labels.astype(np.intp, copy=False), sums)
+    return sums

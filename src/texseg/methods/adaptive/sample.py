@@ -1,0 +1,95 @@
+"""The cells and pixels that the adaptive method is fitted to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.execution.threads import parallel_map
+from texseg.features.base import Extractor
+from texseg.features.cells import CELL_SIDE, CellExtractor, cell_means, cell_of, cell_windows, cells_of, valid_cells
+from texseg.filters.raster import pitch_of
+from texseg.methods.adaptive.boundaries import block_hints
+from texseg.methods.adaptive.graph import Graph, rows_of
+from texseg.methods.adaptive.pixels import Pixels, Vocabulary
+
+if TYPE_CHECKING:
+    from texseg.execution.study import Study
+    from texseg.execution.window import Window
+
+T = dict(least=1300, px=20000)
+_COVARIANCE_CELLS = 4000
+
+
+@dataclass(frozen=True)
+class PixelSample:
+    vocabulary: Vocabulary
+    counts: Array  # (nodes, words + 1): each word's count, and then the sum of the pixels' brightness
+    contrast: float
+
+
+@dataclass(frozen=True)
+class CellSample:
+    windows: list["Window"]
+    tables: list[Array]  # each (entries, *cells)
+    scale: float
+    steps: tuple[float, ...]
+
+    @classmethod
+    def of(cls, study: "Study", extractor: Extractor) -> "CellSample":
+        scale = extractor.scale if isinstance(extractor, CellExtractor) else study.scale or 1.0
+        windows, cell = cell_windows(study, extractor, scale), cell_of(study.steps, scale)
+        return cls(windows, parallel_map(lambda w: cells_of(w, extractor, cell), windows), scale, study.steps)
+
+    @cached_property
+    def cell(self) -> Shape:
+        return cell_of(self.steps, self.scale)
+
+    @cached_property
+    def reach(self) -> Shape:
+        return pitch_of(self.scale, self.steps)
+
+    @cached_property
+    def node(self) -> Shape:
+        """The pixels in a node: twice a cell's side, unless that would leave few."""
+        double = cell_of(self.steps, 2 * self.scale)
+        return double if sum(map(np.count_nonzero, self._active(double))) >= T["least"] else self.cell
+
+    def _active(self, pitch: Shape) -> list[Array]:
+        return [w.cached(("valid", pitch), lambda w=w: valid_cells(w.valid, w.shape, pitch)) for w in self.windows]
+
+    def graph(self) -> Graph:
+        block = tuple(node // cell for node, cell in zip(self.node, self.cell, strict=True))
+        tables = parallel_map(lambda table: cell_means(table, block), self.tables)
+        return Graph.of(tables, self._active(self.node), tuple(np.multiply(self.node, self.steps)))
+
+    def hints(self) -> Array:
+        """Each node's hinted label, or 0."""
+        return np.concatenate(
+            [
+                np.zeros(np.count_nonzero(active), np.uint8) if w.hints is None else block_hints(w.hints, self.node)[active]
+                for w, active in zip(self.windows, self._active(self.node), strict=True)
+            ]
+        )
+
+    def pixels(self, rng: np.random.Generator) -> PixelSample:
+        """The words of a few pixels in each node."""
+        actives = self._active(self.node)
+        nodes = sum(map(np.count_nonzero, actives))
+        each = -(-T["px"] // nodes)
+        described = []
+        for window, active in zip(self.windows, actives, strict=True):
+            corners = np.repeat(np.nonzero(active), each, axis=1)
+            positions = [at * side + rng.integers(side, size=len(at)) for at, side in zip(corners, self.node, strict=True)]
+            described.append(Pixels.of(window, self.reach).describe(np.array(positions)))
+        colours, patterns = (np.concatenate(parts, axis=1) for parts in zip(*described, strict=True))
+        vocabulary = Vocabulary.of(colours, patterns, rng)
+        width = len(vocabulary) + 1
+        places = np.arange(nodes).repeat(each) * width + vocabulary.words(colours, patterns)
+        counts = np.bincount(places.ravel(), minlength=nodes * width).reshape(nodes, width).astype(np.float32)
+        counts[:, -1] = colours.mean(axis=0).reshape(nodes, each).mean(axis=1)
+        grouped = colours.reshape(len(colours), nodes, each)
+        contrast = float(np.square(grouped[..., 0] - grouped[..., -1]).sum(axis=0).mean()) + 1e-6
+        return PixelSample(vocabulary, counts, contrast)
