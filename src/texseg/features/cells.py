@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 CELL_SIDE = {2: 4, 3: 2}
 _SAMPLE_PIXELS = 2_500_000
-_SAMPLE_CELLS = {2: 48, 3: 28}  # along a sampled box: enough to hold the longest lag twice or more
+_SAMPLE_CELLS = {2: 64, 3: 32}  # along a sampled box: enough to hold the longest lag twice or more
 
 
 @runtime_checkable
@@ -74,11 +74,12 @@ def cell_means(values: Array, cell: Shape) -> Array:
     return Raster(padded, (1,) * len(cell), (0,) * len(cell)).pooled(cell).values
 
 
-def valid_cells(valid: Array | None, shape: Shape, cell: Shape) -> Array:
-    """Which cells of a box hold a valid pixel."""
-    if valid is None:
-        return np.ones([-(-size // side) for size, side in zip(shape, cell, strict=True)], bool)
-    return cell_means(valid, cell) > 0
+def valid_cells(window: "Window", cell: Shape) -> Array:
+    """Which of a window's cells hold a valid pixel."""
+    if window.valid is None:
+        return np.ones([-(-size // side) for size, side in zip(window.shape, cell, strict=True)], bool)
+    valid = window.valid
+    return window.cached(("valid", cell), lambda: cell_means(valid, cell) > 0)
 
 
 def cells_of(window: "Window", extractor: Extractor, cell: Shape) -> Array:

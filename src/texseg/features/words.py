@@ -11,7 +11,9 @@ def codebook(sample: Array, n_words: int, rng: np.random.Generator) -> Array:
     """Up to ``n_words`` rows, for a sample of shape ``(entries, n)``."""
     from texseg.methods.lloyd import cluster, scattered_centres
 
-    return cluster(sample, n_words, rng, max_iterations=_ITERATIONS, tolerance=0, start=scattered_centres).centres
+    return cluster(
+        sample, n_words, rng, max_iterations=_ITERATIONS, tolerance=0, start=scattered_centres
+    ).centres
 
 
 def words_of(vectors: Array, book: Array) -> Array:

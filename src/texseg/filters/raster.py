@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,12 @@ class Raster:
         ones = (1,) * len(shape)
         taps = [np.convolve([0.5, 0.5], np.full(p, 1 / p)) if p > 1 else np.ones(1) for p in self.pitch]
         steps = Raster(repeated(self.values, self.pitch), ones, self.margin)
-        return steps.filtered(taps, ones, (0,) * len(shape)).values[(..., *map(slice, shape))]
+        return steps.filtered(taps, ones, (0,) * len(shape)).cut(shape)
+
+    def cut(self, shape: Shape) -> Array:
+        """The first samples on each axis."""
+        index: Any = (..., *map(slice, shape))
+        return self.values[index]
 
     def cropped(self, margin: Shape) -> "Raster":
         spare = [(have - want) // p for have, want, p in zip(self.margin, margin, self.pitch, strict=True)]
@@ -65,7 +71,9 @@ class Raster:
     def strides_to(self, pitch: Shape) -> Shape:
         return tuple(new // old for new, old in zip(pitch, self.pitch, strict=True))
 
-    def support(self, lengths: Sequence[int], pitch: Shape, margin: Shape | None = None) -> tuple[Array, Shape]:
+    def support(
+        self, lengths: Sequence[int], pitch: Shape, margin: Shape | None = None
+    ) -> tuple[Array, Shape]:
         """What filters of these lengths read to give samples at ``pitch``, and the margin that those have."""
         axes = zip(lengths, self.strides_to(pitch), self.pitch, strict=True)
         reach = [(length - stride) // 2 * p for length, stride, p in axes]

@@ -30,6 +30,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _lanes = _Lanes()
+_intrinsic: Any = intrinsic  # Numba's hints keep the first parameter, which callers never pass
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -45,12 +46,12 @@ def _smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-@intrinsic
+@_intrinsic
 def _load(_: Any, array: Any, index: Any) -> Any:
     return _lanes(array, types.intp), lambda *call: call[1].load(_address(*call), align=4)
 
 
-@intrinsic
+@_intrinsic
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -58,7 +59,7 @@ def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, types.intp, _lanes), emit
 
 
-@intrinsic
+@_intrinsic
 def _spread(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], ir.IntType(32)(0))
@@ -67,7 +68,7 @@ def _spread(_: Any, value: Any) -> Any:
     return _lanes(types.float32), emit
 
 
-@intrinsic
+@_intrinsic
 def _least(_: Any, value: Any) -> Any:
     """The smallest lane, in every lane."""
 

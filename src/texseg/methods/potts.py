@@ -7,9 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.kernels.messages import LANES, pass_messages
 
 _IMPOSSIBLE = 1e9
+
+
+def padded_count(classes: int) -> int:
+    """The floats that the kernel keeps for so many classes."""
+    from texseg.kernels.messages import LANES
+
+    return -(-classes // LANES) * LANES
 
 
 @lru_cache
@@ -71,7 +77,7 @@ class Lattice:
 
     def silence(self, classes: int) -> Array:
         """The messages before any has been passed."""
-        return np.zeros((self.lengths.size + 1, -(-classes // LANES) * LANES), np.float32)
+        return np.zeros((self.lengths.size + 1, padded_count(classes)), np.float32)
 
     def beliefs(
         self, costs: Array, prices: Array | float, sweeps: int, messages: Array | None = None
@@ -81,6 +87,8 @@ class Lattice:
         ``costs`` is (nodes, classes). ``prices`` is the cost of a unit of boundary, or one for each link.
         Given ``messages`` are updated in place, so that a call with even ``sweeps`` can be carried on.
         """
+        from texseg.kernels.messages import pass_messages
+
         nodes, classes = costs.shape
         messages = self.silence(classes) if messages is None else messages
         padded = np.full((nodes, messages.shape[1]), _IMPOSSIBLE, np.float32)
@@ -90,13 +98,3 @@ class Lattice:
         trust = 1 / self.later.shape[1]  # any more, and the first sweep floods regions with one label
         pass_messages(padded, self.edges, weights, trust, sweeps, messages, beliefs)
         return beliefs[:, :classes]
-
-
-def regularise(
-    costs: Array, smoothness: float, steps: tuple[float, ...], valid: Array | None = None, sweeps: int = 12
-) -> Array:
-    """Labels 0..K-1 for ``costs`` of shape (*grid, K), with each unit of boundary costing ``smoothness``."""
-    active = np.ones(costs.shape[:-1], bool) if valid is None else valid
-    labels = np.zeros(active.shape, np.uint8)
-    labels[active] = Lattice.over(active, steps).beliefs(costs[active], smoothness, sweeps).argmin(1)
-    return labels

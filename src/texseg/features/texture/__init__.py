@@ -1,5 +1,6 @@
 """The default features: tone, contrast and Gabor energy, and how often each learnt word occurs."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
 # Brightness, red against green, and yellow against blue.
 _OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
 _MOST_PLANES = 5
-_GROUP_WEIGHTS = {"tone": 0.7, "contrast": 1.15, "energy": 1.8, "colour": 1.0, "pattern": 1.1, "r0": 0.15, "rp": 2, "log": []}
-T = _GROUP_WEIGHTS
+_GROUP_WEIGHTS = {"tone": 0.7, "contrast": 1.15, "energy": 1.8, "colour": 1.0, "pattern": 1.1}
+_SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture counts for less
 _SAMPLES = 3000
 _NEIGHBOURS = np.array([0.25, 0.5, 0.25])
 
@@ -100,7 +101,7 @@ class TextureExtractor:
 
     @property
     def cell_bytes(self) -> int:
-        return self.measures.bytes_per_pixel + 8 * len(self.names) // int(np.prod(self.alignment))
+        return self.measures.bytes_per_pixel + 6 * len(self.names) // math.prod(self.alignment)
 
     def compute(self, pixels: Array) -> FeatureBlock:
         table = self._weighted(self.describe(self.measures(pixels)))
@@ -150,7 +151,8 @@ def _mixing(study: "Study", rng: np.random.Generator) -> Array:
         return _OPPONENTS
     windows = study.windows(1 << 16, 32)
     places = zip(windows, random_pixels(windows, _SAMPLES, rng), strict=True)
-    values = np.concatenate([window.pixels((0,) * study.ndim)[:, *where] for window, where in places], axis=1)
+    ones, none = (1,) * study.ndim, (0,) * study.ndim
+    values = np.concatenate([Raster(w.pixels(none), ones, none).at(where) for w, where in places], axis=1)
     axes = np.linalg.eigh(np.cov(values))[1].T[::-1][:_MOST_PLANES]
     axes *= np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1) / np.abs(axes[0]).sum()
     axes[1:] *= 2  # as with colour, the lesser components vary less than they matter
@@ -158,13 +160,11 @@ def _mixing(study: "Study", rng: np.random.Generator) -> Array:
 
 
 def _weights(groups: dict[str, list[str]], cells: Array) -> Array:
-    """What gives each group a set share of the variance, however many entries it has."""
-    variances = cells.var(axis=1)
-    sizes = [len(names) for names in groups.values()]
-    spreads = np.sqrt(np.add.reduceat(variances, np.cumsum([0, *sizes[:-1]])))
-    weights = np.array([_GROUP_WEIGHTS[group] for group in groups]) / np.maximum(spreads, 1e-3)
-    from texseg.features.texture.measures import T as MT
-    planes = sizes[0]
-    rough = np.median(np.linalg.norm(cells[planes + 1 : 2 * planes + 1] ** (1 / MT["pc"]), axis=0)) / (spreads[0] + 1e-6)
-    weights[1:] *= np.clip(rough / T["r0"], 0.1, 1) ** T["rp"]
-    return np.repeat(weights, sizes).astype(np.float32)
+    """What gives each group a set share of the variance of ``cells``, however many entries it has."""
+    parts = dict(zip(groups, np.split(cells, np.cumsum([len(g) for g in groups.values()])[:-1]), strict=True))
+    spreads = {group: max(float(np.sqrt(part.var(axis=1).sum())), 1e-3) for group, part in parts.items()}
+    # In a smooth image, such as PET, most of what looks like texture is the rim of a change in tone.
+    roughness = np.median(np.linalg.norm(parts["contrast"][1:] ** 2, axis=0)) / spreads["tone"]
+    textured = np.clip(roughness / _SMOOTH, 0.1, 1) ** 2
+    weights = [_GROUP_WEIGHTS[g] / spreads[g] * (1 if g == "tone" else textured) for g in groups]
+    return np.repeat(weights, [len(part) for part in parts.values()]).astype(np.float32)

@@ -1,5 +1,6 @@
 """What is measured round each cell before any word is learnt: tone, contrast and Gabor energy."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -7,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.errors import TexsegError
 from texseg.execution.regions import round_up
 from texseg.execution.threads import parallel_map
 from texseg.features.cells import cell_of, whole_cells
@@ -18,8 +20,8 @@ _BANDS = {2: ((2.6, 1), (4.5, 1), (9.0, 2), (18.0, 4)), 3: ((2.6, 1), (4.5, 1), 
 _WORDED_BANDS = {2: 3, 3: 2}
 _CONTRAST_LENGTHS = (1, 2)
 _CONTRAST_RADIUS = {2: 3, 3: 2}  # in samples
-# Logarithms turn changes of lighting into shifts. These keep black and flat areas from running off.
-T = dict(fw=1, tf=0.5, pc=0.5, pw=0.5, pf=0.006, nb=4)
+_TONE_FLOOR = np.float32(0.5)  # a logarithm this mild spreads dark tones and leaves black in reach
+_PATTERN_FLOOR = np.float32(0.006)
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,10 @@ class Measures:
     def _bands(self) -> list[Band]:
         bands = [
             band(wavelength * self.scale, self.steps, self._pitch(length), self._pitch(max(length, 2)))
-            for wavelength, length in _BANDS[len(self.steps)][: T["nb"]]
+            for wavelength, length in _BANDS[len(self.steps)]
         ]
+        if not any(found.names for found in bands):
+            raise TexsegError("every wavelength is under two pixels: raise the scale")
         return [found for found in bands if found.names]
 
     def _surround(self, length: int) -> list[Array]:
@@ -65,14 +69,16 @@ class Measures:
         # The pyramid uses up one sample of each level, and cells are smoothed with their neighbours.
         reaches = [np.add(b.reach, np.multiply(b.pitch, np.greater(b.pitch, 1))) for b in self._bands]
         for length in _CONTRAST_LENGTHS:
-            reaches.append(np.multiply([len(t) // 2 + 1 for t in self._surround(length)], self._pitch(length)))
+            reaches.append(
+                np.multiply([len(t) // 2 + 1 for t in self._surround(length)], self._pitch(length))
+            )
         most = np.max(reaches, axis=0).tolist()
         return tuple(round_up(reach, side) + side for reach, side in zip(most, self.cell, strict=True))
 
     @property
     def bytes_per_pixel(self) -> int:
         planes, channels = self.mixing.shape
-        return 8 * channels + 4 * planes + (44 + 16 * planes) // int(np.prod(self._pitch(1)))
+        return 2 * channels + (30 + 4 * planes) // math.prod(self._pitch(1))
 
     @property
     def names(self) -> dict[str, list[str]]:
@@ -99,15 +105,16 @@ class Measures:
         maps, details = zip(*parallel_map(lambda job: job(), jobs), strict=True)
         worded = [d for d in details[:-2] if d.pitch == details[0].pitch][: _WORDED_BANDS[len(self.cell)]]
         patterns = np.concatenate([detail.values for detail in worded])
-        colours = (fine if len(self.mixing) == 1 and T["fw"] else planes).cropped(self.cell)
+        tones = halved.pooled(self.cell, self.cell)
+        tones = self._mixed(tones.holding(_log(tones.values.clip(0), _TONE_FLOOR)), len(self.mixing))
         return Measured(
             {
-                "tone": self._mixed(channels.holding(_log(halved.pooled(self.cell, self.cell).values.clip(0), T["tf"]) * (T["tf"] + 0.4)), 9).values,
+                "tone": tones.values,
                 "contrast": np.concatenate(maps[-2:]),
                 "energy": np.concatenate(maps[:-2]),
             },
-            colours,
-            worded[0].holding(_log(patterns, T["pf"])),
+            (planes if len(self.mixing) > 1 else fine).cropped(self.cell),
+            worded[0].holding(_log(patterns, _PATTERN_FLOOR)),
         )
 
     def _mixed(self, channels: Raster, count: int) -> Raster:
@@ -118,13 +125,17 @@ class Measures:
 
     def _energy(self, found: Band, plane: Raster) -> tuple[Array, Raster]:
         magnitudes = found.magnitudes(plane, self.cell)
-        return magnitudes.pooled(self.cell).values ** T["pw"], magnitudes
+        return self._strength(magnitudes), magnitudes
 
     def _contrast(self, length: int, planes: Raster) -> tuple[Array, Raster]:
         detail = planes.filtered(self._surround(length), planes.pitch, self.cell)
         detail = detail.holding(detail.values - planes.cropped(self.cell).values)
         np.abs(detail.values, out=detail.values)
-        return detail.pooled(self.cell).values ** T["pc"], detail
+        return self._strength(detail), detail
+
+    def _strength(self, magnitudes: Raster) -> Array:
+        """A logarithm would spread a strong edge's faint fringe far into a plain neighbour."""
+        return np.sqrt(magnitudes.pooled(self.cell).values)
 
 
 def _log(values: Array, floor: np.float32) -> Array:

@@ -83,7 +83,9 @@ class Band:
         for _, taps in self._filters:
             terms = [source]
             for axis, choices in enumerate(taps):
-                terms = [correlate_axis(t, c, axis, strides[axis]) for t, c in itertools.product(terms, choices)]
+                terms = [
+                    correlate_axis(t, c, axis, strides[axis]) for t, c in itertools.product(terms, choices)
+                ]
             if len(terms) == 2:
                 parts.append(terms)
             else:

@@ -20,7 +20,9 @@ from texseg.methods.base import class_order
 if TYPE_CHECKING:
     from texseg.execution.study import Study
 
-T = dict(k0=27, lam=2.2, ad=0.7)
+_LEAST_PARTS = 27
+_BOUNDARY_PRICE = 2.2  # at smoothness 1, in spreads within a part for each side of a node
+_SMOOTHING_POWER = 0.7
 _KEPT_LEVELS = 20
 _RULE = "Each further class adds the log odds that it is a texture of its own, and not part of another."
 
@@ -31,7 +33,7 @@ class Adaptive:
 
     smoothness: float | Literal["auto"] = field(
         default="auto",
-        metadata={"help": "The price of boundaries: about 0.3 keeps thin regions, and 1.5 suits large ones."},
+        metadata={"help": "The price of boundaries: 0.5 keeps thin regions, and 1.5 suits large ones."},
     )
 
     def __post_init__(self) -> None:
@@ -44,14 +46,18 @@ class Adaptive:
         least = max(n_classes or 1, named)
         graph = sample.graph()
         size = region_size(graph)
-        smoothness = size ** T["ad"] if self.smoothness == "auto" else self.smoothness
+        smoothness = size**_SMOOTHING_POWER if self.smoothness == "auto" else self.smoothness
 
         def cut() -> tuple[Partitioner, Partition]:
-            cutter = Partitioner(graph, graph.vectors @ projection(graph, size), sample.hints(), T["lam"] * smoothness)
-            return cutter, cutter.start(max(round(T["k0"]), 2 * least), least, np.random.default_rng(study.seed))
+            cutter = Partitioner(
+                graph, graph.vectors @ projection(graph, size), sample.hints(), _BOUNDARY_PRICE * smoothness
+            )
+            return cutter, cutter.start(
+                max(_LEAST_PARTS, 2 * least), least, np.random.default_rng(study.seed)
+            )
 
-        (cutter, parts), pixels = both(cut, lambda: sample.pixels(np.random.default_rng(study.seed)))
-        tallies, odds = hierarchy(cutter, parts, pixels.counts)
+        found, pixels = both(cut, lambda: sample.pixels(np.random.default_rng(study.seed)))
+        tallies, odds = hierarchy(*found, pixels.counts)
         counts = sorted(k for k in tallies if k >= named)
         if not counts:
             raise TexsegError(f"the hints name class {named}, but only {max(tallies)} can be told apart")
@@ -60,7 +66,9 @@ class Adaptive:
         if chosen not in counts:
             chosen = max(k for k in counts if k < chosen)
             warnings.warn(
-                f"only {chosen} can be told apart, so there are fewer classes than {n_classes}", TexsegWarning, 2
+                f"only {chosen} can be told apart, so there are fewer classes than {n_classes}",
+                TexsegWarning,
+                2,
             )
         kept = [k for k in counts if k <= _KEPT_LEVELS or abs(k - chosen) <= 2]
         summary = {
@@ -84,6 +92,7 @@ class Adaptive:
 
 
 def _level(tally: Tally) -> Level:
+    """The classes in their final order. Parts that hints give one label are one class."""
     names = np.where(tally.tags > 0, tally.tags, -1 - np.arange(len(tally.tags)))
     names, classes = np.unique(names, return_inverse=True)
     members = (classes == np.arange(len(names))[:, None]).astype(float)

@@ -2,7 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,20 @@ from texseg.methods.potts import Lattice
 if TYPE_CHECKING:
     from texseg.execution.window import Window
 
-T = dict(r=(2, 1, 1), price=(3.5, 7.0, 8.0), beta=(0.9, 0.6, 0.3), e=1.0, sw=6, cap=3.0, ad=0)
+_SWEEPS = 6
+
+
+@dataclass(frozen=True)
+class _Pass:
+    radius: int  # of the band, in samples of the labels so far
+    price: np.float32  # of a unit of boundary
+    cell_weight: np.float32  # of the cells' costs, beside the pixels'
+
+
+_ON_CELLS, _ON_HALVES, _ON_FINER = (
+    _Pass(radius, np.float32(price), np.float32(weight))
+    for radius, price, weight in ((2, 3.5, 0.9), (1, 7, 0.6), (1, 8, 0.3))
+)
 
 
 @dataclass(frozen=True)
@@ -27,38 +40,35 @@ class Boundaries:
     window: "Window"
     pixels: Pixels
     vocabulary: Vocabulary
-    surprise: Array  # (words, classes)
+    word_costs: Array  # (words, classes)
     cell: Shape
     cell_costs: Array  # (*cells, classes)
-    smoothness: float
     contrast: float  # the usual squared difference in colour between two pixels
 
     def placed(self, labels: Array) -> Array:
         """The labels of the pixels, from those of the cells."""
-        pitch = self.cell
-        labels = self._moved(labels, self._band(labels, pitch, T["r"][0]), pitch, 0)
-        for step in itertools.count(1):
-            if max(pitch) == 1:
-                return labels
-            band = self._band(labels, pitch, T["r"][min(step, 2)])
-            finer = tuple(max(1, side // 2) for side in pitch)
-            counts = tuple(old // new for old, new in zip(pitch, finer, strict=True))
-            grid = tuple(slice(-(-n // side)) for n, side in zip(self.window.shape, finer, strict=True))
-            pitch = finer
+        pitch, step = self.cell, _ON_HALVES
+        labels = self._moved(labels.copy(), self._band(labels, pitch, _ON_CELLS.radius), pitch, _ON_CELLS)
+        while max(pitch) > 1:
+            band = self._band(labels, pitch, step.radius)
+            counts = tuple(min(side, 2) for side in pitch)
+            pitch = tuple(side // count for side, count in zip(pitch, counts, strict=True))
+            grid = tuple(slice(-(-n // side)) for n, side in zip(self.window.shape, pitch, strict=True))
             labels = np.ascontiguousarray(repeated(labels, counts)[grid])
-            labels = self._moved(labels, repeated(band, counts)[grid], pitch, min(step, 2))
-        raise AssertionError
+            labels, step = self._moved(labels, repeated(band, counts)[grid], pitch, step), _ON_FINER
+        return labels
 
     def _valid(self, pitch: Shape) -> Array | None:
-        valid, shape = self.window.valid, self.window.shape
-        if valid is None or max(pitch) == 1:
-            return valid
-        return self.window.cached(("valid", pitch), lambda: valid_cells(valid, shape, pitch))
+        valid = self.window.valid
+        return valid if valid is None or max(pitch) == 1 else valid_cells(self.window, pitch)
 
     def _band(self, labels: Array, pitch: Shape, radius: int) -> Array:
         """The samples within ``radius`` of a boundary."""
         band, valid = np.zeros(labels.shape, bool), self._valid(pitch)
-        sides = [tuple((slice(None),) * axis + (s,) for s in (slice(-1), slice(1, None))) for axis in range(band.ndim)]
+        sides = [
+            tuple((slice(None),) * axis + (s,) for s in (slice(-1), slice(1, None)))
+            for axis in range(band.ndim)
+        ]
         for before, after in sides:
             differs = labels[before] != labels[after]
             if valid is not None:
@@ -70,7 +80,7 @@ class Boundaries:
             band[after] |= band[before]
         return band
 
-    def _moved(self, labels: Array, band: Array, pitch: Shape, step: int) -> Array:
+    def _moved(self, labels: Array, band: Array, pitch: Shape, step: _Pass) -> Array:
         valid = self._valid(pitch)
         band = band if valid is None else band & valid
         places = np.flatnonzero(band)
@@ -79,22 +89,25 @@ class Boundaries:
         corners = np.array(np.unravel_index(places, band.shape)) * np.array(pitch)[:, None]
         # Up to two pixels on each axis stand for a sample.
         inside = np.array(list(itertools.product(*(range(p // 4, p, max(1, p // 2)) for p in pitch)))).T
-        colours, patterns = self.pixels.describe((corners[:, None] + inside[..., None]).reshape(band.ndim, -1))
+        colours, patterns = self.pixels.describe(
+            (corners[:, None] + inside[..., None]).reshape(band.ndim, -1)
+        )
         words = self.vocabulary.words(colours, patterns).reshape(-1, len(places))
-        costs = sum(self.surprise.take(row, axis=0) for row in words) / np.float32(inside.shape[1])
-        cells = np.ravel_multi_index(tuple(corners // np.array(self.cell)[:, None]), self.cell_costs.shape[:-1])
-        costs += np.float32(T["beta"][step]) * self.cell_costs.reshape(-1, costs.shape[1]).take(cells, axis=0)
+        costs = sum(self.word_costs.take(row, axis=0) for row in words) / np.float32(inside.shape[1])
+        cells = np.ravel_multi_index(
+            tuple(corners // np.array(self.cell)[:, None]), self.cell_costs.shape[:-1]
+        )
+        costs += step.cell_weight * self.cell_costs.reshape(-1, costs.shape[1]).take(cells, axis=0)
 
         lattice = Lattice.over(band, relative(tuple(np.multiply(pitch, self.window.steps))))
-        price = np.float32(T["price"][step] * self.smoothness ** T["ad"])
         # The samples just outside the band keep their labels, and so hold its rim.
-        costs[np.arange(len(places)), labels.take(places)] -= price * lattice.loose_ends
+        costs[np.arange(len(places)), labels.take(places)] -= step.price * lattice.loose_ends
         if self.window.hints is not None:
             costs += FORBIDDEN * contradictions(self.window.hints, pitch, band, costs.shape[1])
         colours = colours.reshape(len(colours), -1, len(places)).mean(axis=1)
-        changes = sum(np.square(channel.take(lattice.later) - channel[:, None]) for channel in colours)
-        prices = price / (1 + T["e"] * changes / np.float32(self.contrast))
-        labels.put(places, lattice.beliefs(costs, prices, T["sw"]).argmin(axis=1))
+        changes: Any = sum(np.square(channel.take(lattice.later) - channel[:, None]) for channel in colours)
+        prices = step.price / (1 + changes / np.float32(self.contrast))  # boundaries follow edges
+        labels.put(places, lattice.beliefs(costs, prices, _SWEEPS).argmin(axis=1))
         return labels
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from texseg.arrays import Array, Shape
 from texseg.methods.potts import Lattice
 
-LONGEST_LAG = 10  # in nodes
+_GAP = 8  # in nodes: more than any lag
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Graph:
     def of(cls, tables: list[Array], actives: list[Array], sides: tuple[float, ...]) -> "Graph":
         """``tables`` are ``(entries, *grid)``, and ``actives`` say which of their places count."""
         shapes = np.array([active.shape for active in actives])
-        starts = np.cumsum([0, *(shapes[:, 0] + LONGEST_LAG)])
+        starts = np.cumsum([0, *(shapes[:, 0] + _GAP)])
         stacked = np.zeros((starts[-1], *shapes.max(axis=0)[1:]), bool)
         for start, active in zip(starts, actives, strict=False):
             stacked[start:][tuple(map(slice, active.shape))] = active
@@ -62,7 +62,9 @@ class Graph:
         runs = [_runs(padded, axis, (0, 1, 2, 3)) for axis in range(padded.ndim)]
         lines = np.concatenate(runs, axis=1)
         before, first, second, after = lines[:, (lines[1] >= 0) & (lines[2] >= 0)]
-        return np.stack([np.where(before < 0, first, before), first, second, np.where(after < 0, second, after)])
+        return np.stack(
+            [np.where(before < 0, first, before), first, second, np.where(after < 0, second, after)]
+        )
 
 
 def _runs(nodes: Array, axis: int, offsets: Shape) -> Array:

@@ -11,52 +11,62 @@ from texseg.methods.adaptive import cues
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.tally import Tally
 
-T = dict(at=(16, 10, 6, 4, 3, 2), at2=(10,), ratio=0.55, floor=0.04, rec=None)
+_CONFUSED = 0.12
+_CLEARER = 0.55
+_LONGER = 2.3
 
 
 @dataclass(frozen=True)
-class Stage:
-    tally: Tally
-    evidence: Array | None  # the cues of the merge that follows, if one can
-    labels: Array
+class _Rule:
+    weights: Callable[[Tally], Array]
+    tidy_at: tuple[int, ...]  # numbers of parts
 
 
-def hierarchy(cutter: Partitioner, parts: Partition, words: Array) -> tuple[dict[int, Tally], dict[int, float]]:
+_IN_CONTEXT = _Rule(cues.in_context, (16, 10, 6, 4, 3, 2))
+_BY_APPEARANCE = _Rule(cues.by_appearance, (10,))
+
+
+def hierarchy(
+    cutter: Partitioner, parts: Partition, words: Array
+) -> tuple[dict[int, Tally], dict[int, float]]:
     """For each number of classes, their sums, and the log odds that the two most alike differ."""
     start = Tally.of(cutter, parts, words)
-    usual, plain = both(
-        lambda: descend(cutter, parts, start, words, cues.in_context, T["at"]),
-        lambda: descend(cutter, parts, start, words, cues.by_appearance, T["at2"]),
+    (tallies, odds), (plain, _) = both(
+        lambda: _descend(cutter, parts, start, words, _IN_CONTEXT),
+        lambda: _descend(cutter, parts, start, words, _BY_APPEARANCE),
     )
-    tallies = {count: stage.tally for count, stage in usual.items()}
-    for count in usual.keys() & plain.keys():
-        if tallies[count].confusion > max(T["floor"], plain[count].tally.confusion / T["ratio"]):
-            tallies[count] = plain[count].tally
-    if T["rec"] is not None:
-        T["rec"].append((cutter, parts, words, usual, plain))
-    odds = {k: float(s.evidence @ cues.ODDS + cues.ODDS_OFFSET) for k, s in usual.items() if s.evidence is not None}
-    return tallies, odds
+    return tallies | {k: t for k, t in plain.items() if k in tallies and _is_clearer(t, tallies[k])}, odds
 
 
-def descend(
-    cutter: Partitioner,
-    parts: Partition,
-    tally: Tally,
-    words: Array,
-    weights: Callable[[Tally], Array],
-    tidy_at: tuple[int, ...],
-) -> dict[int, Stage]:
-    stages, owners = {}, np.arange(len(parts))
+def _is_clearer(plain: Tally, usual: Tally) -> bool:
+    """Whether merging in context has cut one texture up, while appearance alone finds real phases.
+
+    A far longer boundary means that those are only the elements of a texture, such as bricks and mortar.
+    """
+    confused = usual.confusion > max(_CONFUSED, plain.confusion / _CLEARER)
+    return confused and plain.boundary < _LONGER * usual.boundary
+
+
+def _descend(
+    cutter: Partitioner, parts: Partition, tally: Tally, words: Array, rule: _Rule
+) -> tuple[dict[int, Tally], dict[int, float]]:
+    tallies: dict[int, Tally] = {}
+    odds: dict[int, float] = {}
+    owners = np.arange(len(parts))
     while True:
         checkpoint()
-        allowed = np.triu(np.outer(tally.tags, tally.tags) == 0, 1)
+        count = tally.n_classes
+        tallies[count] = tally
+        allowed = np.triu(np.outer(tally.tags, tally.tags) == 0, 1)  # hinted parts stay apart
         if not allowed.any():
-            return stages | {tally.n_classes: Stage(tally, None, owners[parts.labels])}
+            return tallies, odds
         evidence = cues.cues(cutter, tally)
-        kept, gone = divmod(int(np.where(allowed, evidence @ weights(tally), np.inf).argmin()), len(tally))
-        stages[tally.n_classes] = Stage(tally, evidence[kept, gone], owners[parts.labels])
+        kept, gone = divmod(
+            int(np.where(allowed, evidence @ rule.weights(tally), np.inf).argmin()), len(tally)
+        )
+        odds[count] = cues.log_odds(evidence[kept, gone], count)
         tally = tally.merged(kept, gone)
         owners = np.where(owners == gone, kept, owners - (owners > gone))
-        if len(tally) in tidy_at:
-            parts = cutter.tidied(Partition(owners[parts.labels], tally.tags), tally.n_classes)
+        if len(tally) in rule.tidy_at:
+            parts = cutter.tidied(Partition(owners[parts.labels], tally.tags), count - 1)
             tally, owners = Tally.of(cutter, parts, words), np.arange(len(parts))

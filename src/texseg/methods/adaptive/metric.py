@@ -3,26 +3,29 @@
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.methods.adaptive.graph import LONGEST_LAG, Graph
+from texseg.methods.adaptive.graph import Graph
 
-T = dict(lag=5, lagR=0.9, trim=0.7, ridge=0.35, dims=22)
+_LAG = 5  # in nodes, where regions are of size 1
+_ALIKE = 0.7  # the share of pairs that are taken to lie within one texture
+_RIDGE = 0.35
+_DIRECTIONS = 22
 _PAIRS = 4000
 _ROUNDING = 1e-5  # of the total variance: the least within a class, even if that is flat
 
 
 def whitening(within: Array, total: Array, ridge: float) -> Array:
-    """The matrix that gives rows with covariance ``within``, plus a ridge, a variance of 1 all round."""
+    """The matrix that gives rows with covariance ``within``, plus ``ridge`` times its mean, variance 1."""
     floor = ridge * np.trace(within) / len(within) + _ROUNDING * np.trace(total) + 1e-12
     return np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within)))).T
 
 
-def projection(graph: Graph, rho: float) -> Array:
+def projection(graph: Graph, size: float) -> Array:
     """The directions in which the image varies most, relative to the variation within its textures.
 
     That is estimated from nodes some way apart, without the pairs so unlike that they may span a boundary.
     """
     vectors, total = graph.vectors, graph.covariance
-    first, second = graph.pairs(min(LONGEST_LAG, max(1, round(T["lag"] * rho ** T["lagR"]))))
+    first, second = graph.pairs(round(_LAG * size))
     if len(first) < len(graph) / 4:  # the image is hardly wider than the lag
         first, second = graph.pairs(1)
     within = total
@@ -30,10 +33,10 @@ def projection(graph: Graph, rho: float) -> Array:
         skip = 1 + len(first) // _PAIRS
         differences = vectors[first[::skip]] - vectors[second[::skip]]
         squares = np.einsum("ij,ij->i", differences, differences)
-        alike = differences[squares <= np.sort(squares)[int(T["trim"] * len(squares))]]
+        alike = differences[squares <= np.sort(squares)[int(_ALIKE * len(squares))]]
         within = (alike.T @ alike).astype(float) / (2 * len(alike))
-    whiten = whitening(within, total, T["ridge"])
-    directions = np.linalg.eigh(whiten.T @ total @ whiten)[1][:, ::-1][:, : round(T["dims"])]
+    whiten = whitening(within, total, _RIDGE)
+    directions = np.linalg.eigh(whiten.T @ total @ whiten)[1][:, ::-1][:, :_DIRECTIONS]
     return (whiten @ directions).astype(np.float32)
 
 

@@ -7,12 +7,15 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.execution.threads import checkpoint
-from texseg.methods.adaptive.graph import Graph
+from texseg.methods.adaptive.graph import Graph, covariance
 from texseg.methods.adaptive.metric import class_sums, distances, whitening
 from texseg.methods.lloyd import cluster, scattered_centres
 from texseg.methods.vectors import Vectors
 
-T = dict(wr=0.2, it0=4, sw=4, km=8)
+_RIDGE = 0.2
+_KMEANS_ITERATIONS = 8
+_TIDYINGS = 4
+_SWEEPS = 4
 FORBIDDEN = 1e3  # a cost that no saving in boundary makes up for
 _SAMPLE = 8000
 
@@ -41,6 +44,8 @@ def count_classes(tags: Array) -> int:
 
 @dataclass(frozen=True)
 class Partitioner:
+    """The graph's nodes as points in the learnt metric."""
+
     graph: Graph
     points: Array  # (nodes, directions)
     hints: Array  # each node's hinted label, or 0
@@ -48,7 +53,7 @@ class Partitioner:
 
     @cached_property
     def total(self) -> Array:
-        return (self.points.T @ self.points).astype(float) / len(self.points)
+        return covariance(self.points)
 
     @cached_property
     def crossings(self) -> Array:
@@ -63,19 +68,27 @@ class Partitioner:
     def whitening(self, sizes: Array, means: Array) -> Array:
         """By the covariance within the parts."""
         within = self.total - (means.T * sizes) @ means / len(self.points)
-        return whitening(within, self.total, T["wr"])
+        return whitening(within, self.total, _RIDGE)
 
     def start(self, count: int, least: int, rng: np.random.Generator) -> Partition:
+        """About ``count`` parts, and at least ``least`` if so many differ."""
         sample = self.points if len(self.points) <= _SAMPLE else rng.choice(self.points, _SAMPLE)
-        centres = cluster(np.ascontiguousarray(sample.T), count, rng, max_iterations=T["km"], start=scattered_centres).centres
+        centres = cluster(
+            np.ascontiguousarray(sample.T),
+            count,
+            rng,
+            max_iterations=_KMEANS_ITERATIONS,
+            start=scattered_centres,
+        ).centres
         labels = Vectors.of(self.points.T).nearest(centres)[0].astype(np.intp)
         parts = self.tidied(Partition(labels, np.zeros(len(centres), int)).compact(), least)
         parts = self._tagged(parts)
-        for _ in range(T["it0"] - 1):
+        for _ in range(_TIDYINGS - 1):
             parts = self.tidied(parts, least)
         return parts
 
     def costs(self, parts: Partition) -> Array:
+        """Each node's distance from each part."""
         sizes = np.bincount(parts.labels)
         means = class_sums(self.points, parts.labels, len(parts)) / sizes[:, None]
         whiten = self.whitening(sizes, means).astype(np.float32)
@@ -88,7 +101,7 @@ class Partitioner:
         if parts.tags.any():
             hinted = np.flatnonzero(self.hints)
             costs[hinted] += FORBIDDEN * (self.hints[hinted, None] != parts.tags)
-        labels = self.graph.lattice.beliefs(costs, self.price, T["sw"]).argmin(axis=1)
+        labels = self.graph.lattice.beliefs(costs, self.price, _SWEEPS).argmin(axis=1)
         tidy = Partition(labels, parts.tags).compact()
         return tidy if tidy.n_classes >= min(least, parts.n_classes) else parts
 

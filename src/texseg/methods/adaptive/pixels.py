@@ -12,7 +12,10 @@ from texseg.features.words import codebook, words_of
 if TYPE_CHECKING:
     from texseg.execution.window import Window
 
-T = dict(nc=40, ng=16, np=32, weber=0.03, prior=0.05, wp=0.8, gam=2.7, wc=0.45)
+_TONE_WORDS, _COLOUR_WORDS, _PATTERN_WORDS = 16, 40, 32
+_FAINT = np.float32(0.03)  # patterns stronger than this differ in shape more than in strength
+_STRAYS = 0.05  # no word is impossible: a class has strays, and a small class has few samples
+_COLOUR_WEIGHT, _PATTERN_WEIGHT, _MIDWAY_WEIGHT = 0.45, 0.8, 2.7
 _SAMPLE = 2000
 
 
@@ -34,16 +37,18 @@ class Pixels:
         return window.cached(("pixel words", reach), read)
 
     def describe(self, positions: Array) -> tuple[Array, Array]:
-        """The colours and patterns, each ``(entries, n)``, at positions that may lie past the window's end."""
+        """The colours and patterns, each ``(entries, n)``, at positions in or just past the window."""
         shape, ndim = self.brightness.shape, len(self.reach)
         jumps = np.array(self.brightness.strides) // self.brightness.itemsize
         axes = zip(positions, shape, self.reach, jumps, strict=True)
         places = sum((np.minimum(at, n - 2 * r - 1) + r) * jump for at, n, r, jump in axes)
-        offsets = np.array([o for o in itertools.product((-1, 0, 1), repeat=ndim) if 0 < np.abs(o).sum() <= 4 - ndim])
+        offsets = np.array(
+            [o for o in itertools.product((-1, 0, 1), repeat=ndim) if 0 < np.abs(o).sum() <= 4 - ndim]
+        )
         patterns = self.brightness.take((offsets * self.reach @ jumps)[:, None] + places)
         patterns -= self.brightness.take(places)
         lengths = np.sqrt(np.einsum("ij,ij->j", patterns, patterns)) + np.float32(1e-6)
-        patterns *= np.log1p(lengths / np.float32(T["weber"])) / lengths  # shape counts for more than strength
+        patterns *= np.log1p(lengths / _FAINT) / lengths
         return self.channels.reshape(len(self.channels), -1).take(places, axis=1), patterns
 
 
@@ -57,24 +62,26 @@ class Vocabulary:
     @classmethod
     def of(cls, colours: Array, patterns: Array, rng: np.random.Generator) -> "Vocabulary":
         some = rng.integers(colours.shape[1], size=_SAMPLE)
-        count = T["nc"] if len(colours) > 1 else T["ng"]
-        return cls(codebook(colours[:, some], count, rng), codebook(patterns[:, some], T["np"], rng))
+        count = _COLOUR_WORDS if len(colours) > 1 else _TONE_WORDS
+        return cls(codebook(colours[:, some], count, rng), codebook(patterns[:, some], _PATTERN_WORDS, rng))
 
     def __len__(self) -> int:
         return len(self.colours) + len(self.patterns)
 
     def words(self, colours: Array, patterns: Array) -> Array:
-        return np.stack([words_of(colours, self.colours), words_of(patterns, self.patterns) + len(self.colours)])
+        return np.stack(
+            [words_of(colours, self.colours), words_of(patterns, self.patterns) + len(self.colours)]
+        )
 
-    def surprise(self, counts: Array) -> Array:
-        """``(words, classes)``: less the log of each word's chance in each class, from their ``counts``."""
+    def costs(self, counts: Array) -> Array:
+        """``(words, classes)``: how badly each word suits each class, from their ``counts`` in each."""
         chances = 2 * counts / counts.sum(axis=1, keepdims=True).clip(1)
-        # No word is impossible: a class has strays, and a small class has few samples.
-        found = -np.log(chances + T["prior"] * chances.mean(axis=0) + 1e-4).T.astype(np.float32, order="C")
-        found[len(self.colours) :] *= T["wp"]
+        surprise = -np.log(chances + _STRAYS * chances.mean(axis=0) + 1e-4).T
+        # Surprise alone gives a blurred edge to the more varied class. Distance puts it midway.
         seen = counts[:, : len(self.colours)]
-        squares = np.square(self.colours[:, None] - seen @ self.colours / seen.sum(axis=1, keepdims=True).clip(1)).sum(axis=2)
-        spread = np.vdot(squares, seen.T) / seen.sum() + 1e-6
-        found[: len(self.colours)] *= T["wc"]
-        found[: len(self.colours)] += T["gam"] * np.sqrt(1 + squares / spread)
-        return found
+        means = seen @ self.colours / seen.sum(axis=1, keepdims=True).clip(1)
+        squares = np.square(self.colours[:, None] - means).sum(axis=2)
+        distances = np.sqrt(1 + squares / (np.vdot(squares, seen.T) / seen.sum() + 1e-6))
+        colours, patterns = np.split(surprise, [len(self.colours)])
+        found = [_COLOUR_WEIGHT * colours + _MIDWAY_WEIGHT * distances, _PATTERN_WEIGHT * patterns]
+        return np.concatenate(found).astype(np.float32, order="C")

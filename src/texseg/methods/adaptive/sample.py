@@ -9,18 +9,25 @@ import numpy as np
 from texseg.arrays import Array, Shape
 from texseg.execution.threads import parallel_map
 from texseg.features.base import Extractor
-from texseg.features.cells import CELL_SIDE, CellExtractor, cell_means, cell_of, cell_windows, cells_of, valid_cells
+from texseg.features.cells import (
+    CellExtractor,
+    cell_means,
+    cell_of,
+    cell_windows,
+    cells_of,
+    valid_cells,
+)
 from texseg.filters.raster import pitch_of
 from texseg.methods.adaptive.boundaries import block_hints
-from texseg.methods.adaptive.graph import Graph, rows_of
+from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
 
 if TYPE_CHECKING:
     from texseg.execution.study import Study
     from texseg.execution.window import Window
 
-T = dict(least=1300, px=20000)
-_COVARIANCE_CELLS = 4000
+_LEAST_NODES = 1300
+_PIXELS = 20_000
 
 
 @dataclass(frozen=True)
@@ -55,10 +62,10 @@ class CellSample:
     def node(self) -> Shape:
         """The pixels in a node: twice a cell's side, unless that would leave few."""
         double = cell_of(self.steps, 2 * self.scale)
-        return double if sum(map(np.count_nonzero, self._active(double))) >= T["least"] else self.cell
+        return double if sum(map(np.count_nonzero, self._active(double))) >= _LEAST_NODES else self.cell
 
     def _active(self, pitch: Shape) -> list[Array]:
-        return [w.cached(("valid", pitch), lambda w=w: valid_cells(w.valid, w.shape, pitch)) for w in self.windows]
+        return [valid_cells(window, pitch) for window in self.windows]
 
     def graph(self) -> Graph:
         block = tuple(node // cell for node, cell in zip(self.node, self.cell, strict=True))
@@ -69,7 +76,9 @@ class CellSample:
         """Each node's hinted label, or 0."""
         return np.concatenate(
             [
-                np.zeros(np.count_nonzero(active), np.uint8) if w.hints is None else block_hints(w.hints, self.node)[active]
+                np.zeros(np.count_nonzero(active), np.uint8)
+                if w.hints is None
+                else block_hints(w.hints, self.node)[active]
                 for w, active in zip(self.windows, self._active(self.node), strict=True)
             ]
         )
@@ -78,11 +87,14 @@ class CellSample:
         """The words of a few pixels in each node."""
         actives = self._active(self.node)
         nodes = sum(map(np.count_nonzero, actives))
-        each = -(-T["px"] // nodes)
+        each = -(-_PIXELS // nodes)
         described = []
         for window, active in zip(self.windows, actives, strict=True):
             corners = np.repeat(np.nonzero(active), each, axis=1)
-            positions = [at * side + rng.integers(side, size=len(at)) for at, side in zip(corners, self.node, strict=True)]
+            positions = [
+                at * side + rng.integers(side, size=len(at))
+                for at, side in zip(corners, self.node, strict=True)
+            ]
             described.append(Pixels.of(window, self.reach).describe(np.array(positions)))
         colours, patterns = (np.concatenate(parts, axis=1) for parts in zip(*described, strict=True))
         vocabulary = Vocabulary.of(colours, patterns, rng)

@@ -16,6 +16,7 @@ class Tally:
     tags: Array
     sizes: Array
     points: Array  # (parts, directions)
+    squares: Array  # (parts, directions, directions): of the points' outer products
     vectors: Array  # (parts, entries)
     words: Array  # (parts, words + 1), and the sum of brightness last
     neighbours: Array  # (parts, parts): pairs of nodes a little way apart
@@ -31,10 +32,15 @@ class Tally:
 
         neighbours = pairs(*labels[graph.pairs(_CONTEXT_LAG)])
         first, second = labels[graph.links[1:3]]
+        sizes = np.bincount(labels)
+        members = np.split(cutter.points[labels.astype(np.int16).argsort(kind="stable")], sizes.cumsum()[:-1])
         return cls(
             parts.tags,
-            np.bincount(labels).astype(float),
-            *(class_sums(values, labels, count) for values in (cutter.points, graph.vectors, words)),
+            sizes.astype(float),
+            class_sums(cutter.points, labels, count),
+            np.array([points.T @ points for points in members], float),
+            class_sums(graph.vectors, labels, count),
+            class_sums(words, labels, count),
             neighbours + neighbours.T,
             pairs(labels, cutter.costs(parts).argmin(axis=1)),
             class_sums(cutter.crossings, first * count + second, count**2).reshape(count, count, -1),
@@ -56,6 +62,12 @@ class Tally:
         """The share of nodes that, taken alone, look like another part."""
         return float(1 - np.trace(self.confusions) / self.sizes.sum())
 
+    @property
+    def boundary(self) -> float:
+        """The links between different parts."""
+        links = self.crossings[..., 0]
+        return float(links.sum() - links.trace())
+
     def merged(self, kept: int, gone: int) -> "Tally":
         """With one part added to an earlier one."""
         others = np.arange(len(self) - 1)
@@ -67,7 +79,7 @@ class Tally:
             return folded
 
         return Tally(
-            *map(rows, (self.tags, self.sizes, self.points, self.vectors, self.words)),
+            *map(rows, (self.tags, self.sizes, self.points, self.squares, self.vectors, self.words)),
             *(
                 rows(rows(square).swapaxes(0, 1)).swapaxes(0, 1)
                 for square in (self.neighbours, self.confusions, self.crossings)

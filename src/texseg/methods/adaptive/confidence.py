@@ -1,0 +1,34 @@
+"""How surely each pixel belongs to its class."""
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.filters.raster import Raster
+from texseg.methods.neighbours import coverage, near_boundary, window_total
+
+_RADII = {2: (3, 7), 3: (2, 4)}  # near and far, in cells
+
+
+def confidence(
+    labels: Array, valid: Array | None, cells: Array, active: Array, costs: Array, cell: Shape
+) -> Array:
+    """High where a cell and those round it prefer their class, and low where boundaries crowd.
+
+    ``labels`` and ``valid`` are the pixels', ``cells`` and ``active`` the cells', and ``costs`` is
+    ``(*cells, classes)``. The weights are a logistic regression of which pixels were right.
+    """
+    touching = (1,) * len(cell)
+    near, far = ((radius,) * len(cell) for radius in _RADII[len(cell)])
+
+    def mean(values: Array, radii: Shape) -> Array:
+        return window_total(values, radii, active) / coverage(values.shape, radii, active)
+
+    own = np.take_along_axis(costs, cells[..., None], -1)[..., 0]
+    rivals = costs.copy()
+    np.put_along_axis(rivals, cells[..., None], np.inf, -1)
+    lead = np.arcsinh(rivals.min(axis=-1) - own)
+    edge = near_boundary(cells, touching, active).astype(np.float32)
+    odds = 2.4 + 0.5 * lead - 3 * mean(edge, near) + mean(0.8 * lead - 4.5 * edge, far)
+    odds = Raster(np.pad(odds, 1, "edge"), cell, cell).interpolated(labels.shape)
+    beside = window_total(near_boundary(labels, touching, valid), (2,) * len(cell), None)
+    return (1 / (1 + np.exp(2.2 * np.sqrt(beside.clip(0)) - odds))).astype(np.float32)
