@@ -43,13 +43,17 @@ def test_missing_pixels_change_nothing_and_grow_no_ring(pair):
     np.testing.assert_array_equal(labels == 0, missing)
     assert np.mean((labels == truth)[interior(truth) & ~missing]) > 0.98
 
-    for variant, mask in [
-        (np.where(missing, np.nan, image), None),
-        (np.where(missing, np.where(x % 2, np.inf, -np.inf), image), None),
-        (np.where(missing, 1e300, image), ~missing),
-        (np.ma.array(np.where(missing, 255, image), mask=missing), None),
-    ]:
-        assert agreement(texseg.segment(variant, 2, mask=mask, **pair).labels, labels) >= 0.9995
+    np.testing.assert_array_equal(
+        texseg.segment(np.where(missing, 1e300, image), 2, mask=~missing, **pair).labels, labels
+    )
+    # Without a mask the range is sampled at other pixels, which may move a boundary by one.
+    unmasked = texseg.segment(np.where(missing, np.nan, image), 2, **pair).labels
+    assert agreement(unmasked, labels) >= 0.999
+    for variant in (
+        np.where(missing, np.where(x % 2, np.inf, -np.inf), image),
+        np.ma.array(np.where(missing, 255, image), mask=missing),
+    ):
+        np.testing.assert_array_equal(texseg.segment(variant, 2, **pair).labels, unmasked)
 
 
 @every_part
