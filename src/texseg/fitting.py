@@ -10,19 +10,21 @@ from texseg import units
 from texseg.errors import TexsegError, TexsegWarning
 from texseg.execution.recent import RecentWindows
 from texseg.execution.scaling import Scaling
-from texseg.execution.source import Source, name_of, sources_of
+from texseg.execution.source import Source, name_of, numbered_by, sources_of
 from texseg.execution.study import Study
 from texseg.execution.survey import NoValidPixel
 from texseg.execution.threads import report
 from texseg.features.base import Extractor
 from texseg.guards import check_range_of, matched, range_of
 from texseg.image import Image
+from texseg.io.strokes import shared_inks
 from texseg.methods.base import Labeller
 from texseg.methods.uniform import UniformLabeller
 from texseg.model import Model
 from texseg.recipe import Recipe
 
 _STAGE = "fitting"
+_MOST_UNHINTED = 20  # numbers that hints may skip, unless the count of classes is given
 
 
 def fit_model(recipe: Recipe, sources: Sequence[Source], memory: int, recent: RecentWindows) -> Model:
@@ -49,6 +51,7 @@ def fit_model(recipe: Recipe, sources: Sequence[Source], memory: int, recent: Re
         image.dtype.name,
         first.spacing,
         image.unit,
+        shared_inks(source.hints for source in sources),
     )
 
 
@@ -56,6 +59,9 @@ def _fit_labeller(recipe: Recipe, study: Study, extractor: Extractor) -> Labelle
     hinted = max(study.hint_labels, default=1)
     if recipe.n_classes is not None and hinted > recipe.n_classes:
         raise TexsegError(f"the hints name class {hinted}, but n_classes is {recipe.n_classes}")
+    if recipe.n_classes is None and hinted - len(study.hint_labels) > _MOST_UNHINTED:
+        named = ", ".join(map(str, study.hint_labels))
+        raise TexsegError(f"the hints hold {named}, which are taken for class numbers: use 1, 2, 3 and so on")
     if not study.scaling.is_constant:
         return recipe.method.fit(study, extractor, recipe.n_classes)
     constant = f"{name_of(study.sources[0].image)} is constant"
@@ -72,7 +78,8 @@ def study_sources(images: list[Image], mask: Any, hints: Any, check_units: bool)
     )
     if check_units and len(groups) > 1:
         _check_same_units(groups)
-    return [source for group in groups for source in group]
+    inks = shared_inks(group[0].hints for group in groups)
+    return [source for group in groups for source in numbered_by(group, inks, len(inks))]
 
 
 def _for_each(name: str, given: Any, count: int) -> Sequence[Any]:

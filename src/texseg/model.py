@@ -12,13 +12,14 @@ from texseg.execution.job import Job, Product
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.execution.scaling import Scaling
-from texseg.execution.source import Source, sources_of
+from texseg.execution.source import Source, numbered_by, sources_of
 from texseg.execution.study import steps_of
 from texseg.execution.threads import Progress
 from texseg.features.base import Extractor
 from texseg.guards import check_out, check_range_of, held, matched, range_of
 from texseg.image import ChannelAxis, as_image
 from texseg.io.atomic import PathLike
+from texseg.io.strokes import Inks, ink_name
 from texseg.methods.base import Hierarchy, Labeller
 from texseg.recipe import Recipe, classes_of
 from texseg.result import Result
@@ -37,6 +38,7 @@ class Model:
     dtype: str
     spacing: tuple[float, ...] | None
     unit: str | None
+    inks: Inks = ()  # if the hints were painted in colours
 
     @property
     def n_classes(self) -> int:
@@ -50,7 +52,8 @@ class Model:
     @property
     def record(self) -> dict[str, Any]:
         """The version, settings and seed, as JSON values."""
-        return {"version": __version__, **self.recipe.record, "classes_found": self.n_classes}
+        inks = {"inks": list(map(ink_name, self.inks))} if self.inks else {}
+        return {"version": __version__, **self.recipe.record, "classes_found": self.n_classes, **inks}
 
     @property
     def class_counts(self) -> tuple[int, ...]:
@@ -60,7 +63,9 @@ class Model:
     def with_classes(self, n_classes: int) -> "Model":
         """The model at another level of its merge hierarchy."""
         if classes_of(n_classes) not in self.class_counts:
-            held = ", ".join(map(str, self.class_counts))
+            counts = self.class_counts
+            unbroken = len(counts) > 2 and counts[-1] - counts[0] == len(counts) - 1
+            held = f"{counts[0]} to {counts[-1]}" if unbroken else ", ".join(map(str, counts))
             raise TexsegError(f"the model holds {held} classes, so {n_classes} needs a new fit")
         if not isinstance(self.labeller, Hierarchy):
             return self
@@ -95,6 +100,7 @@ class Model:
         check_out(out, image, (mask, hints), overwrite)
         with runner.running(progress):
             sources = sources_of(*held(image, mask, hints), self.spacing, self.unit)
+            sources = numbered_by(sources, self.inks, self.n_classes)
             if check_units:
                 check_range_of(image, range_of(sources), self.scaling, self.dtype, "the model was fitted on")
             return Result.of(self, sources, runner, RecentWindows(), out, overwrite)

@@ -36,6 +36,8 @@ def write(model: Any, path: PathLike, overwrite: bool) -> None:
 
 
 def read(path: PathLike) -> Any:
+    if Path(path).is_dir():
+        raise TexsegError(f"{path}: a folder, and not a texseg model")
     with reading(Path(path)), Path(path).open("rb") as file:
         if not zipfile.is_zipfile(file):
             raise TexsegError("not a texseg model, or damaged or cut off")

@@ -56,6 +56,15 @@ def test_the_background_of_a_binary_truth_counts(cli, picture):
     assert json.loads(cli("score labels.png truth.png --json --zero unlabelled").out)["accuracy"] == 1
 
 
+def test_score_keeps_within_a_mask(cli, picture):
+    picture("truth.png", np.tile([0, 0, 0, 255], (8, 2)))
+    picture("labels.png", np.tile([0, 0, 1, 2], (8, 2)))
+    picture("mask.png", np.tile([0, 0, 1, 1], (8, 2)))
+    unmasked = cli("score labels.png truth.png --json")
+    assert json.loads(unmasked.out)["accuracy"] == 0.75 and "--mask" in unmasked.remarks[-1]
+    assert json.loads(cli("score labels.png truth.png --json --mask mask.png").out)["accuracy"] == 1
+
+
 def test_score_gives_both_shapes(cli, picture):
     picture("a.png", np.ones((8, 9)))
     picture("b.png", np.ones((10, 11)))

@@ -55,7 +55,7 @@ def run(
             if outcome.failure:
                 failures.add(job.source, outcome.failure)
                 continue
-            _show(job, outcome.shares, briefly=len(sources) > 1)
+            _show(job, outcome, briefly=len(sources) > 1)
             statistics += outcome.statistics
             entries.append(outcome.entry)
 
@@ -112,10 +112,13 @@ def _on_this_machine(jobs: Sequence[Job], task: Task, progress: Progress) -> Ite
             yield from outcomes
 
 
-def _show(job: Job, shares: Sequence[float], briefly: bool) -> None:
+def _show(job: Job, outcome: Outcome, briefly: bool) -> None:
+    shares = outcome.shares
     if briefly:
         listed = ", ".join(f"{share:.1%}" for share in shares)
         console.say(f"{job.source}: {console.classes(len(shares))} ({listed}) -> {job.outputs['labels']}")
     else:
-        show_shares(job.source, shares)
+        show_shares(job.source, shares, outcome.inks)
         console.wrote(*job.outputs.values())
+        if len(shares) == 1 and not outcome.warnings:
+            console.say("To split it all the same, give a number of classes, as in -k 2")

@@ -56,5 +56,8 @@ def fit(
         )
     model.save(output, overwrite)
     console.say(f"{console.classes(model.n_classes)} in {len(opened)} image{'s' * (len(opened) > 1)}")
+    inks = model.record.get("inks", [])
+    if inks:
+        console.table([(f"class {label}", f"painted {ink}") for label, ink in enumerate(inks, 1)])
     console.wrote(output)
     return failures.conclude()

@@ -54,7 +54,10 @@ def open_inputs(
             with failures.of(source):
                 image = files.open_image(source, reading)
                 outputs.protect(image.files)
-                labels = {kind: io.read_labels(path, image) for kind, path in paths.items()}
+                labels = {
+                    kind: (io.read_hints if kind == "hints" else io.read_labels)(path, image)
+                    for kind, path in paths.items()
+                }
                 opened.append(Input(source, image, labels))
             progress("reading", done, len(sources))
     return opened

@@ -25,6 +25,7 @@ class Outcome:
     failure: str | None = None
     warnings: list[str] = field(default_factory=list)
     shares: list[float] = field(default_factory=list)
+    inks: list[str] = field(default_factory=list)
     statistics: list[dict[str, Any]] = field(default_factory=list)
     entry: Any = None  # its part of the contact sheet
 
@@ -83,6 +84,7 @@ class Task:
             io.write_statistics(table, rows, self.overwrite)
         return Outcome(
             shares=shares(result),
+            inks=result.record.get("inks", []),
             statistics=rows,
             entry=report.summarise(result) if self.contact_sheet else None,
         )
@@ -104,9 +106,12 @@ def shares(result: Result) -> list[float]:
     return np.divide(counts, max(np.sum(counts), 1)).tolist()
 
 
-def show_shares(name: object, shares: Sequence[float]) -> None:
+def show_shares(name: object, shares: Sequence[float], inks: Sequence[str] = ()) -> None:
     console.say(f"{name}: {console.classes(len(shares))}")
-    console.table([(f"class {label}", f"{share:6.1%}") for label, share in enumerate(shares, 1)])
+    painted = {label: f"  painted {ink}" for label, ink in enumerate(inks, 1)}
+    console.table(
+        [(f"class {label}", f"{share:6.1%}{painted.get(label, '')}") for label, share in enumerate(shares, 1)]
+    )
 
 
 def write_bytes(path: Path, content: bytes, overwrite: bool) -> None:

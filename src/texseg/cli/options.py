@@ -113,7 +113,7 @@ CHECK_UNITS = option(
     "--check-units/--no-check-units", help="Refuse values in a grossly different range. [default: on]"
 )
 MASK = option("--mask", metavar="FILE", help="Use only the pixels where this image is not 0.")
-HINTS = option("--hints", metavar="FILE", help="An image of painted strokes: class numbers, and 0 elsewhere.")
+HINTS = option("--hints", metavar="FILE", help="An image of strokes: a colour or a number for each class.")
 WORKERS = option(
     "--workers",
     type=Parsed("N", "a whole number from 1", _positive),

@@ -29,13 +29,14 @@ _TITLES = {
 @click.command()
 @click.argument("labels", type=PATH)
 @click.argument("truth", type=PATH)
+@click.option("--mask", type=PATH, metavar="FILE", help="Score only the pixels where this is not 0.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with fractions of 1.")
 @click.option(
     "--zero",
     type=click.Choice(["unlabelled", "class"]),
     help="What 0 in the truth is. By default unlabelled, unless the truth has only one other value.",
 )
-def score(labels: Path, truth: Path, as_json: bool, zero: str | None) -> None:
+def score(labels: Path, truth: Path, mask: Path | None, as_json: bool, zero: str | None) -> None:
     """Score labels against the truth. The numbers that name the classes do not matter."""
     with reading(labels):
         grid = None if reader_of(labels) == "npy" else io.read(labels, channel_axis=None)
@@ -45,7 +46,13 @@ def score(labels: Path, truth: Path, as_json: bool, zero: str | None) -> None:
         # Within a mask's one class, labels that are all alike would score 100%.
         zero = "class" if labelled and labelled == np.count_nonzero(true == true.max()) else "unlabelled"
         console.tell(f"The truth is 0 in {1 - labelled / true.size:.1%} of pixels; taking --zero {zero}")
-    scores = metrics.score(found, true, ignore=None if zero == "class" else 0)
+    ignore = None if zero == "class" else 0
+    if mask is not None:
+        ignore = -1 if ignore is None else ignore
+        true = np.where(np.asarray(io.read_labels(mask, grid)), true.astype(np.int64), ignore)
+    scores = metrics.score(found, true, ignore=ignore)
+    if mask is None and ((found == 0) & (true != ignore)).any():
+        console.tell("The labels' 0 is scored as a class. If it means masked, give the same --mask here")
     if as_json:
         console.say(json.dumps(scores))
     else:

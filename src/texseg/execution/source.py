@@ -1,6 +1,7 @@
 """One plane of an image with its mask and hints, read by region on the model's grid."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,8 @@ from texseg.errors import TexsegError
 from texseg.execution import resampling
 from texseg.execution.resampling import Zoom
 from texseg.image import Image
-from texseg.io import read_labels
+from texseg.io import read_hints, read_labels
+from texseg.io.strokes import Inks, in_model_order
 
 _SAME_SIZE = 0.02  # voxels that differ by less are not worth the blur of resampling
 _MAX_ZOOM = 10
@@ -88,15 +90,21 @@ def sources_of(
     unit: str | None = None,
 ) -> list[Source]:
     """A source for each plane, on a grid of ``spacing`` if that and the image's own are both known."""
-    mask, hints = (_opened(labels, image) for labels in (mask, hints))
+    mask, hints = _opened(mask, image, read_labels), _opened(hints, image, read_hints)
     zoom = _zoom(image, spacing, unit)
     return [Source(image, plane, mask, hints, zoom) for plane in np.ndindex(image.upright().planes)]
 
 
-def _opened(labels: Any, image: Image) -> Any:
+def numbered_by(sources: list[Source], inks: Inks, n_classes: int) -> list[Source]:
+    """One image's sources, with any painted strokes numbered as a model's classes are."""
+    hints = in_model_order(sources[0].hints, inks, n_classes)
+    return [replace(source, hints=hints) for source in sources]
+
+
+def _opened(labels: Any, image: Image, read: Callable[[Any, Image], Any]) -> Any:
     if labels is None:
         return None
-    checked = read_labels(labels, image)
+    checked = read(labels, image)
     return labels if hasattr(labels, "dtype") and not isinstance(labels, Image) else checked
 
 

@@ -9,6 +9,7 @@ from texseg.io.formats import images_in, output_suffix, stem
 from texseg.io.labels import read_labels
 from texseg.io.output import check_format, default_suffix, read_record, write_labels, write_maps
 from texseg.io.statistics import class_statistics, write_statistics
+from texseg.io.strokes import read_hints
 
 __all__ = [
     "atomic_output",
@@ -19,6 +20,7 @@ __all__ = [
     "images_in",
     "output_suffix",
     "read",
+    "read_hints",
     "read_labels",
     "read_record",
     "stem",

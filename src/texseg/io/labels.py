@@ -13,12 +13,14 @@ from texseg import limits
 from texseg.arrays import Array, Region, Shape
 from texseg.errors import TexsegError, reading
 from texseg.image import Image
-from texseg.io import npy
+from texseg.io import npy, pictures
 from texseg.io.formats import open_image, reader_of
 from texseg.io.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
 from texseg.views import LazyArray, View, region_shape
 
 TOLERANCE = 0.1  # pixels, at the far corners of the grid
+_JPEG_NOISE = 48  # grey levels
+_JPEG_EDGES = 0.02  # the share of pixels that may be further than that from black and white
 
 
 def read_labels(source: Any, like: Image | None = None) -> "Labels":
@@ -45,11 +47,22 @@ def _open(path: Path, like: Image | None) -> Any:
     reader = reader_of(path)
     if reader == "npy":
         return npy.open_array(path.absolute())
+    if reader == "pictures" and pictures.is_jpeg(path):
+        return _black_and_white(open_image(path))
     if reader in ("tiff", "zarr") and like is not None and len(like.label_shape) > 2:
         with suppress(TexsegError):  # an array saved as it lay, whose three or four slices look like channels
             if (image := open_image(path, channel_axis=None)).label_shape == like.label_shape:
                 return image
     return open_image(path)
+
+
+def _black_and_white(picture: Image) -> Array:
+    """JPEG scatters faint values round every edge, which must not count as inside a mask."""
+    values = picture.read()[0]
+    white = values.min(axis=0) >= 128
+    if (abs(values - 255 * white) > _JPEG_NOISE).any(axis=0).mean() > _JPEG_EDGES or not white.any():
+        raise TexsegError("JPEG blurs labels, so only a black and white mask can be one: save it as PNG")
+    return white
 
 
 class Labels(LazyArray):

@@ -40,13 +40,20 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
     return Image.of(View(pixels, axes + "S", "YXS", flipped), "YXS", coding=coding, colour=True)
 
 
+def is_jpeg(path: Path) -> bool:
+    return _signature(path) == b"\xff\xd8"
+
+
+def _signature(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(2)
+
+
 def _open(path: Path) -> Any:
     # Not ``PIL.Image.open``: its process-wide size limit refuses ordinary scans. Ours apply.
-    with path.open("rb") as file:
-        start = file.read(2)
-    if start == b"BM":
+    if _signature(path) == b"BM":
         return BmpImagePlugin.BmpImageFile(path)
-    return (JpegImagePlugin.JpegImageFile if start == b"\xff\xd8" else PngImagePlugin.PngImageFile)(path)
+    return (JpegImagePlugin.JpegImageFile if is_jpeg(path) else PngImagePlugin.PngImageFile)(path)
 
 
 def _palette(picture: PIL.Image.Image) -> Array:
