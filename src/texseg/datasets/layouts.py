@@ -42,6 +42,7 @@ def regions(shape: Shape, n_classes: int, layout: str = "curved", seed: int = 0)
     nearest = ndimage.distance_transform_edt(centres == 0, return_distances=False, return_indices=True)
     width = (np.prod(shape) / count) ** (1 / len(shape))
     moved = []
+    position: Array
     for position, size in zip(np.indices(shape, np.float32, sparse=True), shape, strict=True):
         for wavelength, amplitude in _WARPS[layout]:
             position = position + float(amplitude * width) * _smooth_noise(shape, wavelength * width, rng)
