@@ -1,7 +1,7 @@
 """The default method: learn a metric from the image, cut it into many parts, and merge them."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ from texseg.errors import TexsegError, TexsegWarning, check_range
 from texseg.execution.threads import both
 from texseg.features.base import Extractor
 from texseg.methods.adaptive.labeller import AdaptiveLabeller, Level
-from texseg.methods.adaptive.merging import hierarchy
+from texseg.methods.adaptive.merging import CONFUSED, hierarchy
 from texseg.methods.adaptive.metric import projection, region_size
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.sample import CellSample
@@ -41,7 +41,9 @@ class Adaptive:
             check_range("smoothness", self.smoothness, 0, 100)
 
     def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> AdaptiveLabeller:
-        sample = CellSample.of(study, extractor)
+        return self._fit(study, CellSample.of(study, extractor), n_classes)
+
+    def _fit(self, study: "Study", sample: CellSample, n_classes: int | None) -> AdaptiveLabeller:
         named = max(study.hint_labels, default=1)
         least = max(n_classes or 1, named)
         graph = sample.graph()
@@ -70,6 +72,9 @@ class Adaptive:
                 TexsegWarning,
                 2,
             )
+        elif study.hint_labels and tallies[chosen].confusion > CONFUSED and sample.node != sample.cell:
+            # The strokes name classes that the nodes blur, so they are probably thin.
+            return self._fit(study, replace(sample, fine=True), n_classes)
         kept = [k for k in counts if k <= _KEPT_LEVELS or abs(k - chosen) <= 2]
         summary = {
             "scale": sample.scale,

@@ -47,6 +47,13 @@ class Graph:
     def covariance(self) -> Array:
         return covariance(self.vectors)
 
+    def components(self, chosen: Array) -> Array:
+        """For each chosen node, the number from 0 of the connected group of them that it is in."""
+        from scipy import ndimage
+
+        places = (self.nodes >= 0) & chosen[self.nodes]
+        return ndimage.label(places, np.ones((3,) * places.ndim))[0][places] - 1
+
     def pairs(self, lag: int) -> Array:
         """``(2, n)``: all nodes that lie about ``lag`` apart along an axis."""
         if lag not in self._pairs:

@@ -11,7 +11,7 @@ from texseg.methods.adaptive import cues
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.tally import Tally
 
-_CONFUSED = 0.12
+CONFUSED = 0.12
 _CLEARER = 0.55
 _LONGER = 2.3
 
@@ -43,7 +43,7 @@ def _is_clearer(plain: Tally, usual: Tally) -> bool:
 
     A far longer boundary means that those are only the elements of a texture, such as bricks and mortar.
     """
-    confused = usual.confusion > max(_CONFUSED, plain.confusion / _CLEARER)
+    confused = usual.confusion > max(CONFUSED, plain.confusion / _CLEARER)
     return confused and plain.boundary < _LONGER * usual.boundary
 
 

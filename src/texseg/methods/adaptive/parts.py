@@ -16,6 +16,8 @@ _RIDGE = 0.2
 _KMEANS_ITERATIONS = 8
 _TIDYINGS = 4
 _SWEEPS = 4
+_STROKES = 6  # of one label that get their own parts; smaller ones join the largest
+_ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off
 FORBIDDEN = 1e3  # a cost that no saving in boundary makes up for
 _SAMPLE = 8000
 
@@ -92,6 +94,11 @@ class Partitioner:
         sizes = np.bincount(parts.labels)
         means = class_sums(self.points, parts.labels, len(parts)) / sizes[:, None]
         whiten = self.whitening(sizes, means).astype(np.float32)
+        if parts.tags.any():
+            hinted = np.flatnonzero(self.hints)
+            counts = np.bincount(parts.labels[hinted], minlength=len(parts))[:, None]
+            sums = class_sums(self.points[hinted], parts.labels[hinted], len(parts))
+            means += _ANCHOR * (sums - counts * means) / counts.clip(1)
         return distances(self.points @ whiten, means.astype(np.float32) @ whiten)
 
     def tidied(self, parts: Partition, least: int) -> Partition:
@@ -106,19 +113,12 @@ class Partitioner:
         return tidy if tidy.n_classes >= min(least, parts.n_classes) else parts
 
     def _tagged(self, parts: Partition) -> Partition:
-        """Name each part after its strokes. One that several labels share is divided between them."""
-        hinted = np.flatnonzero(self.hints)
-        if not len(hinted):
-            return parts
-        votes = np.zeros((len(parts), self.hints.max() + 1))
-        np.add.at(votes, (parts.labels[hinted], self.hints[hinted]), 1)
-        claims = votes > 0.3 * votes.max(axis=0)  # a stroke may graze a part that it does not mean
+        """With a new part for each stroke, which then grows from it."""
         labels, tags = parts.labels.copy(), parts.tags.tolist()
-        for part in np.flatnonzero(claims.any(axis=1)):
-            members, names = np.flatnonzero(parts.labels == part), np.flatnonzero(claims[part])
-            points, strokes = self.points[members], self.hints[members]
-            costs = distances(points, np.array([points[strokes == name].mean(axis=0) for name in names]))
-            costs -= FORBIDDEN * (strokes[:, None] == names)
-            labels[members] = len(tags) + costs.argmin(axis=1)
-            tags += names.tolist()
-        return Partition(labels, np.array(tags)).compact()
+        for name in np.unique(self.hints[self.hints > 0]):
+            painted = self.hints == name
+            strokes = self.graph.components(painted)
+            ranks = np.argsort(np.argsort(-np.bincount(strokes), kind="stable"))
+            labels[painted] = len(tags) + np.where(ranks < _STROKES, ranks, 0)[strokes]
+            tags += [name] * _STROKES
+        return Partition(labels, np.array(tags, int)).compact()

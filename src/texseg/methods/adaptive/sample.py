@@ -43,6 +43,7 @@ class CellSample:
     tables: list[Array]  # each (entries, *cells)
     scale: float
     steps: tuple[float, ...]
+    fine: bool = False  # whether each cell is a node
 
     @classmethod
     def of(cls, study: "Study", extractor: Extractor) -> "CellSample":
@@ -62,7 +63,8 @@ class CellSample:
     def node(self) -> Shape:
         """The pixels in a node: twice a cell's side, unless that would leave few."""
         double = cell_of(self.steps, 2 * self.scale)
-        return double if sum(map(np.count_nonzero, self._active(double))) >= _LEAST_NODES else self.cell
+        few = sum(map(np.count_nonzero, self._active(double))) < _LEAST_NODES
+        return self.cell if few or self.fine else double
 
     def _active(self, pitch: Shape) -> list[Array]:
         return [valid_cells(window, pitch) for window in self.windows]
