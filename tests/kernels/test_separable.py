@@ -3,7 +3,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from texseg.kernels.logarithm import log
-from texseg.kernels.separable import box_mean, correlate_axes, correlate_axis
+from texseg.kernels.separable import box_mean, correlate_axis
 
 
 def noise(shape):
@@ -19,13 +19,6 @@ def test_correlation_along_each_axis(shape, stride, length):
         full = sliding_window_view(values, length, axis) @ taps
         expected = full.take(range(0, full.shape[axis], stride), axis)
         np.testing.assert_allclose(correlate_axis(values, taps, axis, stride), expected, atol=1e-6)
-
-
-def test_separable_correlation_leaves_leading_axes_alone():
-    values, rows, columns = noise((2, 20, 30)), noise(3), noise(5)
-    windows = sliding_window_view(values, (3, 5), (1, 2))
-    expected = (windows * np.outer(rows, columns)).sum((-2, -1))[:, ::2, ::3]
-    np.testing.assert_allclose(correlate_axes(values, [rows, columns], (2, 3)), expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("window", [(1, 1), (3, 4), (9, 25), (40, 70), (2, 11, 33)])

@@ -33,7 +33,7 @@ event.register("numba:compile", _CompileNotice())
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a serial loop that releases the GIL, cached on disk where that is possible.
 
-    Numba's cache misses edits to a helper in another file, so a kernel calls only helpers in its own.
+    Numba's cache misses edits to a helper in another file, so touch a kernel's file after such an edit.
     """
     options: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     try:

@@ -17,11 +17,6 @@ def log(values: Array, offset: float = 0.0) -> Array:
     return values
 
 
-def add_log(total: Array, weight: float, values: Array, offset: float) -> None:
-    """``total += weight * ln(values + offset)``, on float32, C-order arrays of one shape."""
-    add_log_flat(total.reshape(-1), np.float32(weight), values.reshape(-1), np.float32(offset))
-
-
 @kernel
 def _log(x: np.float32) -> np.float32:
     # x = m 2^e with m in [√½, √2), and ln m = 2 atanh((m - 1) / (m + 1)), whose series is short there.

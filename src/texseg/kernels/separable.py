@@ -28,13 +28,6 @@ def correlate_axis(values: Array, taps: Array, axis: int, stride: int = 1, dilat
     return out.reshape(shape)
 
 
-def correlate_axes(values: Array, taps: Sequence[Array], strides: Sequence[int] | None = None) -> Array:
-    """Correlate each of the last ``len(taps)`` axes with its own taps."""
-    for axis in range(-len(taps), 0):
-        values = correlate_axis(values, taps[axis], axis, strides[axis] if strides else 1)
-    return values
-
-
 def box_mean(values: Array, window: Sequence[int]) -> Array:
     """The mean over a ``window`` on the last ``len(window)`` axes, at a cost that does not grow with it."""
     for axis in range(-len(window), 0):
