@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.execution.threads import both, checkpoint
+from texseg.execution.threads import checkpoint
 from texseg.methods.adaptive import cues
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.tally import Tally
 
-CONFUSED = 0.12
+CONFUSED = 0.12  # of the nodes: classes with more that look like another are in doubt
+_MOST_PHASES = 8
 _CLEARER = 0.55
 _LONGER = 2.3
 
@@ -31,11 +32,12 @@ def hierarchy(
 ) -> tuple[dict[int, Tally], dict[int, float]]:
     """For each number of classes, their sums, and the log odds that the two most alike differ."""
     start = Tally.of(cutter, parts, words)
-    (tallies, odds), (plain, _) = both(
-        lambda: _descend(cutter, parts, start, words, _IN_CONTEXT),
-        lambda: _descend(cutter, parts, start, words, _BY_APPEARANCE),
-    )
-    return tallies | {k: t for k, t in plain.items() if k in tallies and _is_clearer(t, tallies[k])}, odds
+    tallies, odds = _descend(cutter, parts, start, words, _IN_CONTEXT)
+    confused = [k for k, tally in tallies.items() if k <= _MOST_PHASES and tally.confusion > CONFUSED]
+    if confused:
+        plain = _descend(cutter, parts, start, words, _BY_APPEARANCE)[0]
+        tallies |= {k: plain[k] for k in confused if k in plain and _is_clearer(plain[k], tallies[k])}
+    return tallies, odds
 
 
 def _is_clearer(plain: Tally, usual: Tally) -> bool:
@@ -43,8 +45,7 @@ def _is_clearer(plain: Tally, usual: Tally) -> bool:
 
     A far longer boundary means that those are only the elements of a texture, such as bricks and mortar.
     """
-    confused = usual.confusion > max(CONFUSED, plain.confusion / _CLEARER)
-    return confused and plain.boundary < _LONGER * usual.boundary
+    return plain.confusion < _CLEARER * usual.confusion and plain.boundary < _LONGER * usual.boundary
 
 
 def _descend(
