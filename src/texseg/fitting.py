@@ -62,6 +62,8 @@ def _fit_labeller(recipe: Recipe, study: Study, extractor: Extractor) -> Labelle
     if recipe.n_classes is None and hinted - len(study.hint_labels) > _MOST_UNHINTED:
         named = ", ".join(map(str, study.hint_labels))
         raise TexsegError(f"the hints hold {named}, which are taken for class numbers: use 1, 2, 3 and so on")
+    if not study.hint_labels and any(source.hints is not None for source in study.sources):
+        warnings.warn("the hints hold no stroke on a valid pixel", TexsegWarning, stacklevel=4)
     if not study.scaling.is_constant:
         return recipe.method.fit(study, extractor, recipe.n_classes)
     constant = f"{name_of(study.sources[0].image)} is constant"

@@ -5,7 +5,7 @@ import pytest
 
 import texseg
 from texseg import io
-from texseg.errors import TexsegError
+from texseg.errors import TexsegError, TexsegWarning
 
 SIZE = (96, 64)
 INKS = ("blue", "lime", "red")  # in the order that they are numbered
@@ -39,6 +39,7 @@ PAINTINGS = {
     "numbers": lambda: painted("L", 0, (1, 2, 3)),
     "black canvas": lambda: painted("RGB", "black"),
     "white canvas": lambda: painted("RGB", "white"),
+    "coloured canvas": lambda: painted("RGB", "ivory"),
     "thin": lambda: painted("RGB", "white", width=1),
     "soft brush": lambda: painted("RGB", "white", soft=True),
     "layer": lambda: painted("RGBA", 0, soft=True),
@@ -102,6 +103,18 @@ def test_what_cannot_be_strokes_is_refused(tmp_path, rng):
     ]:
         with pytest.raises(TexsegError, match=cause):
             texseg.segment(BYTES, hints=hints, **QUICK)
+
+
+def test_a_picture_that_is_already_open_is_read_alike(tmp_path):
+    painted("RGB", "white").save(path := tmp_path / "a.png")
+    image = texseg.as_image(BYTES)
+    np.testing.assert_array_equal(io.read_hints(io.read(path), image), io.read_hints(path, image))
+
+
+def test_hints_with_no_stroke_give_a_warning(tmp_path):
+    PIL.Image.fromarray(BYTES).save(tmp_path / "a.png")
+    with pytest.warns(TexsegWarning, match="no stroke"):
+        texseg.segment(BYTES, 2, hints=tmp_path / "a.png", **QUICK)
 
 
 def test_a_jpeg_mask_loses_its_noise(tmp_path):

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +22,18 @@ _BLACK, _WHITE = 0, 0xFFFFFF
 _HIGHEST_NUMBER = 63  # a darker grey is hard to see, so was not painted by eye
 _LARGEST_PAINTING = 2**26  # pixels; a larger file is read by window, as numbers
 _DECODERS_DIFFER = 4  # grey levels, between an editor's reading of a JPEG and ours
+_COLOURED_CANVAS = 0.9  # of the picture; a colour that covers less is a class painted in full
 _MAIN_SHARE = 0.25  # of a stroke, that its ink covers unblended
 
 
 class Strokes(Labels):
-    """Hints whose numbers stand for ``inks``."""
+    """Hints whose numbers stand for ``inks``. If ``indexed``, the file itself gave those numbers."""
 
-    def __init__(self, numbers: Array, shape: Shape, path: Path | None, inks: Inks) -> None:
+    def __init__(
+        self, numbers: Array, shape: Shape, path: Path | None, inks: Inks, indexed: bool = False
+    ) -> None:
         super().__init__(numbers, shape, path)
-        self._numbers, self.inks = numbers, inks
+        self._numbers, self.inks, self.indexed = numbers, inks, indexed
 
     @property
     def used(self) -> Inks:
@@ -47,11 +51,16 @@ class Strokes(Labels):
 
 def read_hints(source: Any, like: Image) -> Labels:
     """As ``read_labels``, but a painted picture gives ``Strokes``."""
+    picture = source
     if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        with reading(path):
-            if (picture := _painting(path, like)) and (found := _strokes(picture, like)):
-                return Strokes(found[0], like.label_shape, path, found[1])
+        with reading(Path(source)):
+            if reader_of(Path(source)) in ("pictures", "tiff"):
+                with suppress(TexsegError):  # axes that only the image's own shape can settle
+                    picture = open_image(Path(source))
+    if isinstance(picture, Image) and _could_be_painted(picture, like):
+        with reading(picture.path):
+            if (strokes := _strokes(picture, like)) is not None:
+                return strokes
     return read_labels(source, like)
 
 
@@ -70,7 +79,7 @@ def in_model_order(hints: Any, inks: Inks, n_classes: int) -> Any:
         return hints
     if inks:
         return hints.numbered_by(inks)
-    if len(hints.inks) != n_classes:
+    if not hints.indexed and len(hints.inks) not in (0, n_classes):
         raise TexsegError(
             f"{hints.path} does not tell which of the model's {n_classes} classes each colour is: "
             "paint class numbers, or give the strokes to the fit"
@@ -82,34 +91,41 @@ def ink_name(ink: int) -> str:
     return f"#{ink:06x}"
 
 
-def _painting(path: Path, like: Image) -> Image | None:
-    """The file, if it is a flat picture of bytes, of the image's size and with no position of its own."""
-    if like.ndim != 2 or math.prod(like.shape) > _LARGEST_PAINTING:
-        return None
-    if reader_of(path) not in ("pictures", "tiff"):
-        return None
-    picture = open_image(path)
-    if picture.label_shape != like.shape or picture.dtype != np.uint8 or picture.geometry is not None:
-        return None
-    if is_jpeg(path):
+def _could_be_painted(picture: Image, like: Image) -> bool:
+    return (
+        picture.label_shape == like.shape
+        and like.ndim == 2
+        and math.prod(like.shape) <= _LARGEST_PAINTING
+        and picture.dtype == np.uint8
+        and picture.geometry is None
+        and (picture.colour or picture.n_channels == 1)
+    )
+
+
+def _strokes(picture: Image, like: Image) -> Strokes | None:
+    """``None`` if the picture holds class numbers as grey values."""
+    if picture.path and picture.path.is_file() and is_jpeg(picture.path):
         raise TexsegError("JPEG blurs the colours of strokes: save them as PNG")
-    return picture if picture.colour or picture.n_channels == 1 else None
-
-
-def _strokes(picture: Image, like: Image) -> tuple[Array, Inks] | None:
-    """Each pixel's number and the inks; or ``None`` if the picture holds class numbers already."""
     values, opaque = picture.read()
     grey = (values == values[0]).all(axis=0)
     shown = values[0] if opaque is None else values[0] * opaque
     if grey.all() and shown.max() <= _HIGHEST_NUMBER and (shown.any() or opaque is None):
         return None
     colours = _packed(values)
-    inked = _inked(colours, ~_canvas(colours, values, grey, like) if opaque is None else opaque)
-    inks = _palette_inks(picture, inked) or tuple(np.unique(colours[inked]).tolist())
+    painted = ~_canvas(colours, values, grey, like) if opaque is None else opaque
+    inked = _inked(colours, painted)
+    inks = np.unique(colours[inked])
+    if (palette := picture.coding.palette) is not None:
+        # A labelling tool's palette has the canvas first and then the classes. An editor's has blends too.
+        indexes = np.asarray(picture.stored[...], np.uint8).reshape(painted.shape)
+        highest, used = int(indexes.max()), np.unique(indexes[indexes > 0])
+        canvas_first = indexes[~painted].max(initial=0) == 0
+        if canvas_first and highest <= _HIGHEST_NUMBER and np.isin(_packed(palette.T)[used], inks).all():
+            in_order = tuple(_packed(palette.T)[1 : highest + 1].tolist())
+            return Strokes(indexes, like.label_shape, picture.path, in_order, indexed=True)
     numbers = np.zeros(colours.shape, np.uint8)
-    for number, ink in enumerate(inks, 1):
-        numbers[inked & (colours == ink)] = number
-    return numbers, inks
+    numbers[inked] = 1 + np.searchsorted(inks, colours[inked])
+    return Strokes(numbers, like.label_shape, picture.path, tuple(inks.tolist()))
 
 
 def _packed(values: Array) -> Array:
@@ -118,13 +134,13 @@ def _packed(values: Array) -> Array:
 
 
 def _canvas(colours: Array, values: Array, grey: Array, like: Image) -> Array:
-    """What was not painted: black, white, or the image itself, whichever covers most of the picture."""
-    for plain in (_BLACK, _WHITE):
-        if (canvas := colours == plain).mean() > 0.5:
-            own = _unchanged(values, like)  # an image may itself be mostly black or white
-            return own if own.sum() > canvas.sum() else canvas
-    if (canvas := _unchanged(values, like)).mean() > 0.5:
-        return canvas
+    """What was not painted: one plain colour, the image itself or its greys, or else black."""
+    usual = np.median(colours)  # the colour that covers most of the picture, if one does
+    plain, own = colours == usual, _unchanged(values, like)
+    if own.mean() > max(0.5, plain.mean()):
+        return own
+    if plain.mean() > (0.5 if usual in (_BLACK, _WHITE) else _COLOURED_CANVAS):
+        return plain
     return grey if 0.5 < grey.mean() < 1 else colours == _BLACK
 
 
@@ -152,14 +168,3 @@ def _inked(colours: Array, painted: Array) -> Array:
     inked = painted.copy()
     inked[painted] = is_ink[pair]
     return inked
-
-
-def _palette_inks(picture: Image, inked: Array) -> Inks:
-    """A palette's own order, if it is a labelling tool's: the canvas first, and then the classes."""
-    if picture.coding.palette is None:
-        return ()
-    indexes = np.asarray(picture.stored[...]).reshape(inked.shape)
-    highest = int(indexes.max())
-    if highest > _HIGHEST_NUMBER or not np.array_equal(indexes > 0, inked):
-        return ()
-    return tuple(_packed(picture.coding.palette.T)[1 : highest + 1].tolist())
