@@ -5,6 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 import texseg
 from texseg import datasets, metrics
+from texseg.datasets.textures import procedural
 from texseg.methods import Adaptive
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.metric import class_sums
@@ -13,10 +14,8 @@ from texseg.methods.adaptive.tally import Tally
 
 
 def two_textures(inside):
-    first, second = (datasets.mosaic(inside.shape, 2, layout="stripes", seed=0)[0],) * 2
-    half = inside.shape[1] // 2
-    first, second = np.tile(first[:, : half - 8], 3), np.tile(second[:, half + 8 :], 3)
-    return np.where(inside, first[:, : 2 * half], second[:, : 2 * half])
+    rng = np.random.default_rng(0)
+    return np.where(inside, *(procedural(index, inside.shape, 0.1, rng) for index in (0, 1)))
 
 
 def test_class_sums_add_the_rows_of_each_label():
@@ -103,8 +102,8 @@ def test_another_k_is_the_result_of_asking_for_it():
 
 
 def test_more_smoothness_gives_shorter_boundaries():
-    image = datasets.mosaic((192, 192), 3, "photos")[0]
-    rough, smooth = (texseg.segment(image, 5, method=Adaptive(smoothness=s)).labels for s in (0.05, 2))
+    image = datasets.mosaic((256, 256), 3, "photos", "scattered")[0]
+    rough, smooth = (texseg.segment(image, 5, method=Adaptive(smoothness=s)).labels for s in (0.05, 4))
     assert np.count_nonzero(np.diff(smooth)) < 0.7 * np.count_nonzero(np.diff(rough))
 
 

@@ -23,7 +23,12 @@ if TYPE_CHECKING:
 # Brightness, red against green, and yellow against blue.
 _OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
 _MOST_PLANES = 5
-_GROUP_WEIGHTS = {"tone": 0.7, "contrast": 1.15, "energy": 1.8, "colour": 1.0, "pattern": 1.1}
+# More of a volume is near a boundary, where filters and words blur and tone does not.
+_GROUP_WEIGHTS = {
+    2: {"tone": 0.7, "contrast": 1.15, "energy": 1.8, "colour": 1.0, "pattern": 1.1},
+    3: {"tone": 1.5, "contrast": 1.15, "energy": 1.8, "colour": 0.5, "pattern": 1.1},
+}
+_GREY_WORDS = 0.7  # words of one plane largely repeat its tone and contrast
 _SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture counts for less
 _SAMPLES = 3000
 _NEIGHBOURS = np.array([0.25, 0.5, 0.25])
@@ -58,7 +63,7 @@ class Texture:
         )
         tables = parallel_map(extractor.describe, measured)
         cells = sample([Raster(table, measures.cell, (0,) * study.ndim) for table in tables])
-        extractor = replace(extractor, weights=_weights(extractor.groups, cells))
+        extractor = replace(extractor, weights=_weights(extractor.groups, cells, study.ndim))
         for window, table in zip(windows, tables, strict=True):
             extractor.cells(window, table)
         return extractor
@@ -159,12 +164,14 @@ def _mixing(study: "Study", rng: np.random.Generator) -> Array:
     return axes.astype(np.float32)
 
 
-def _weights(groups: dict[str, list[str]], cells: Array) -> Array:
+def _weights(groups: dict[str, list[str]], cells: Array, ndim: int) -> Array:
     """What gives each group a set share of the variance of ``cells``, however many entries it has."""
     parts = dict(zip(groups, np.split(cells, np.cumsum([len(g) for g in groups.values()])[:-1]), strict=True))
     spreads = {group: max(float(np.sqrt(part.var(axis=1).sum())), 1e-3) for group, part in parts.items()}
     # In a smooth image, such as PET, most of what looks like texture is the rim of a change in tone.
     roughness = np.median(np.linalg.norm(parts["contrast"][1:] ** 2, axis=0)) / spreads["tone"]
     textured = np.clip(roughness / _SMOOTH, 0.1, 1) ** 2
-    weights = [_GROUP_WEIGHTS[g] / spreads[g] * (1 if g == "tone" else textured) for g in groups]
+    grey = _GREY_WORDS if len(groups["tone"]) == 1 else 1
+    factors = {"tone": 1, "colour": grey * textured}
+    weights = [_GROUP_WEIGHTS[ndim][g] * factors.get(g, textured) / spreads[g] for g in groups]
     return np.repeat(weights, [len(part) for part in parts.values()]).astype(np.float32)

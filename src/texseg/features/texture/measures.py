@@ -16,8 +16,7 @@ from texseg.features.texture.waves import Band, band
 from texseg.filters.raster import Raster, pitch_of
 
 # Each wavelength, and the length of the samples that it is measured on.
-_BANDS = {2: ((2.6, 1), (4.5, 1), (9.0, 2), (18.0, 4)), 3: ((2.6, 1), (4.5, 1), (9.0, 2))}
-_WORDED_BANDS = {2: 3, 3: 2}
+_BANDS = {2: ((2.6, 1), (4.5, 1), (9.0, 2), (18.0, 4)), 3: ((2.6, 1), (4.5, 1))}
 _CONTRAST_LENGTHS = (1, 2)
 _CONTRAST_RADIUS = {2: 3, 3: 2}  # in samples
 _TONE_FLOOR = np.float32(0.5)  # a logarithm this mild spreads dark tones and leaves black in reach
@@ -103,7 +102,8 @@ class Measures:
             partial(self._contrast, 2, planes),
         ]
         maps, details = zip(*parallel_map(lambda job: job(), jobs), strict=True)
-        worded = [d for d in details[:-2] if d.pitch == details[0].pitch][: _WORDED_BANDS[len(self.cell)]]
+        # The coarsest band is too sparse for words.
+        worded = [d for d in details[:-2] if d.pitch == details[0].pitch]
         patterns = np.concatenate([detail.values for detail in worded])
         tones = halved.pooled(self.cell, self.cell)
         tones = self._mixed(tones.holding(_log(tones.values.clip(0), _TONE_FLOOR)), len(self.mixing))

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from texseg.arrays import Array
 from texseg.errors import TexsegError, TexsegWarning, check_range
 from texseg.execution.threads import both
 from texseg.features.base import Extractor
+from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.labeller import AdaptiveLabeller, Level
 from texseg.methods.adaptive.merging import CONFUSED, hierarchy
 from texseg.methods.adaptive.metric import projection, region_size
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from texseg.execution.study import Study
 
 _LEAST_PARTS = 27
-_BOUNDARY_PRICE = 2.2  # at smoothness 1, in spreads within a part for each side of a node
-_SMOOTHING_POWER = 0.7
+_SMOOTHNESS_BY_SIZE = (0.35, 0.9, 1.15), (0.6, 0.95, 2.3)
+_SMALL_REGIONS = 0.6  # below this region size, each cell is a node
 _KEPT_LEVELS = 20
 _RULE = "Each further class adds the log odds that it is a texture of its own, and not part of another."
 
@@ -33,7 +35,7 @@ class Adaptive:
 
     smoothness: float | Literal["auto"] = field(
         default="auto",
-        metadata={"help": "The price of boundaries: 0.5 keeps thin regions, and 1.5 suits large ones."},
+        metadata={"help": "The price of boundaries: 0.5 keeps thin regions, and 2 suits large ones."},
     )
 
     def __post_init__(self) -> None:
@@ -47,18 +49,18 @@ class Adaptive:
         named = max(study.hint_labels, default=1)
         least = max(n_classes or 1, named)
         graph = sample.graph()
-        size = region_size(graph)
-        smoothness = size**_SMOOTHING_POWER if self.smoothness == "auto" else self.smoothness
+        size = region_size(graph, graph.vectors)
+        if size < _SMALL_REGIONS and sample.node != sample.cell:
+            return self._fit(study, replace(sample, fine=True), n_classes)
 
         def cut() -> tuple[Partitioner, Partition]:
-            cutter = Partitioner(
-                graph, graph.vectors @ projection(graph, size), sample.hints(), _BOUNDARY_PRICE * smoothness
-            )
+            cutter = self._partitioner(graph, size, sample.hints())
             return cutter, cutter.start(
                 max(_LEAST_PARTS, 2 * least), least, np.random.default_rng(study.seed)
             )
 
         found, pixels = both(cut, lambda: sample.pixels(np.random.default_rng(study.seed)))
+        smoothness = found[0].smoothness
         tallies, odds = hierarchy(*found, pixels.counts)
         counts = sorted(k for k in tallies if k >= named)
         if not counts:
@@ -93,6 +95,13 @@ class Adaptive:
             pixels.contrast,
             smoothness,
             summary,
+        )
+
+    def _partitioner(self, graph: Graph, size: float, hints: Array) -> Partitioner:
+        points = graph.vectors @ projection(graph, size)
+        automatic = np.interp(region_size(graph, points), *_SMOOTHNESS_BY_SIZE)
+        return Partitioner(
+            graph, points, hints, float(automatic if self.smoothness == "auto" else self.smoothness)
         )
 
 

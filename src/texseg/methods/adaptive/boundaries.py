@@ -29,7 +29,7 @@ class _Pass:
 
 _ON_CELLS, _ON_HALVES, _ON_FINER = (
     _Pass(radius, np.float32(price), np.float32(weight))
-    for radius, price, weight in ((2, 3.5, 0.9), (1, 7, 0.6), (1, 8, 0.3))
+    for radius, price, weight in ((2, 3.5, 0.4), (1, 6, 0.3), (1, 8, 0.3))
 )
 
 

@@ -1,6 +1,6 @@
 """The evidence that two parts are different textures.
 
-Every cue is a ratio, so none grows with the image. The logarithms of the cues are weighted and summed.
+No cue grows with the image. The logarithms of the cues are weighted and summed.
 """
 
 import numpy as np
@@ -9,26 +9,37 @@ from texseg.arrays import Array
 from texseg.methods.adaptive.parts import Partitioner
 from texseg.methods.adaptive.tally import Tally
 
-# Columns: the cost of a merge among few classes, and among many; the cost by appearance alone; and the
-# log odds that the two parts differ. The manual says how the weights were fitted.
+# Columns: the cost of a merge among few classes, and among many; the cost by appearance alone; and two
+# estimates of the log odds that the parts differ, of which the higher counts. One suits large regions that
+# keep apart, and the other small ones that hardly overlap in their features.
+# The manual says how the weights were fitted.
 _WEIGHTS = {
-    "distance": (0.9, 0.6, 1.0, 1.0),  # between the means, squared, in the features' own units
-    "metric distance": (-1.25, 0.0, 0.0, -1.5),  # the same in the learnt metric
-    "separation": (1.35, 0.4, 0.0, 0.0),  # and against the spread within the parts
-    "size": (1.3, 1.5, 0.7, 1.9),  # n₁n₂ / (n₁ + n₂), as a share of the image
-    "joint size": (0.4, 0.0, 0.0, 0.7),
-    "thickness": (-0.5, 0.3, 0.0, 1.1),  # that size over the like mean of their perimeters
-    "contact": (0.3, -1.0, 0.0, -1.6),  # the share of that perimeter which they have in common
-    "surroundings": (1.9, 1.0, 0.0, 1.1),  # how unlike the mixes of parts round them are
-    "abruptness": (0.15, 0.3, 1.0, 1.75),  # the share of their difference that arises at their boundary
-    "edge": (1.3, 0.3, 0.0, 2.1),  # the squared change across it
-    "confusion": (-0.35, -0.4, 0.0, 0.4),  # how often a node of one looks like the other
-    "overlap": (0.0, 0.0, 0.0, -2.45),  # their variances along the line between them, over its squared length
-    "straightness": (0.0, 0.0, 0.0, 2.0),  # how far each reaches back from their boundary
+    "distance": (0.9, 0.6, 1.0, 1.09, 0.47),  # between the means, squared, in the features' own units
+    "metric distance": (-1.25, 0.0, 0.0, -1.33, 1.86),  # the same in the learnt metric
+    "separation": (1.35, 0.4, 0.0, -0.02, -1.87),  # and against the spread within the parts
+    "size": (1.3, 1.5, 0.7, 0.89, 0.51),  # n₁n₂ / (n₁ + n₂), as a share of the image
+    "joint size": (0.4, 0.0, 0.0, 2.71, -1.35),
+    "thickness": (-0.5, 0.3, 0.0, 0.62, 0.22),  # that size over the like mean of their perimeters
+    "contact": (0.3, -1.0, 0.0, -1.46, 1.49),  # the share of that perimeter which they have in common
+    "surroundings": (1.9, 1.0, 0.0, 2.73, 1.02),  # how unlike the mixes of parts round them are
+    "abruptness": (0.15, 0.3, 1.0, 1.93, 2.3),  # the share of their difference that arises at their boundary
+    "edge": (1.3, 0.3, 0.0, 1.97, -1.78),  # the squared change across it
+    "confusion": (-0.35, -0.4, 0.0, -0.38, -0.4),  # how often a node of one looks like the other
+    "overlap": (
+        0.0,
+        0.0,
+        0.0,
+        -1.24,
+        -4.0,
+    ),  # their variances along the line between them, over its squared length
+    "straightness": (0.0, 0.0, 0.0, 1.39, 2.09),  # how far each reaches back from their boundary
+    "fewness": (0.0, 0.0, 0.0, -3.91, -1.56),  # so few nodes differ by chance
 }
-FEW, MANY, APPEARANCE, _ODDS = np.array(list(_WEIGHTS.values())).T
-_ODDS_OFFSET = -6.2
-_ODDS_OF_COUNT = 2.05  # offsets the size cue, since each of many classes is small
+_TABLE = np.array(list(_WEIGHTS.values()))
+FEW, MANY, APPEARANCE = _TABLE[:, :3].T
+_ODDS = _TABLE[:, 3:]
+_ODDS_OFFSETS = np.array([-6.25, -6.97])
+_ODDS_OF_COUNT = np.array([4.41, -0.18])  # offsets the size cues, since each of many classes is small
 _ENTROPIES = (1.0, 1.7)  # as of three equal classes, and of five or six
 
 
@@ -45,7 +56,7 @@ def by_appearance(tally: Tally) -> Array:
 
 def log_odds(evidence: Array, count: int) -> float:
     """That the most alike two of ``count`` classes are different textures, given their cues."""
-    return float(evidence @ _ODDS + _ODDS_OF_COUNT * np.log(count) + _ODDS_OFFSET)
+    return float(np.max(evidence @ _ODDS + _ODDS_OF_COUNT * np.log(count) + _ODDS_OFFSETS))
 
 
 def cues(cutter: Partitioner, tally: Tally) -> Array:
@@ -79,6 +90,7 @@ def cues(cutter: Partitioner, tally: Tally) -> Array:
         (tally.confusions + tally.confusions.T) / size + 0.05,
         spreads + spreads.T + 0.002,
         (tally.neighbours + 6) / (links + 3),
+        1 + 100 / size,
     ]
     return np.log(found).transpose(1, 2, 0)
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _RIDGE = 0.1
 _UNEXPLAINED = 15.0  # stands for a cell's squared distance in the directions that tell no classes apart
-_BOUNDARY_PRICE = 3.5  # at smoothness 1, for each side of a cell
+_BOUNDARY_PRICE = 3.2  # at smoothness 1, for each side of a cell
 _SWEEPS = 6
 _BAND_SHARE = 0.1
 _HALO_CELLS = {2: 16, 3: 6}

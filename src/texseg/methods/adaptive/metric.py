@@ -40,7 +40,7 @@ def projection(graph: Graph, size: float) -> Array:
     return (whiten @ directions).astype(np.float32)
 
 
-def region_size(graph: Graph) -> float:
+def region_size(graph: Graph, values: Array) -> float:
     """About 1 for regions as large as a mosaic's, and down to 0.35 for thin or small ones.
 
     It is the share of the likeness of near nodes that is left at thrice their distance.
@@ -48,11 +48,12 @@ def region_size(graph: Graph) -> float:
 
     def covariance(lag: int) -> float:
         pairs = graph.pairs(lag)
-        first, second = graph.vectors[pairs[:, :: 1 + 2 * pairs.shape[1] // _PAIRS]]
+        first, second = values[pairs[:, :: 1 + 2 * pairs.shape[1] // _PAIRS]]
         return float(np.vdot(first, second)) / max(1, len(first))
 
     near = covariance(2)
-    return float(np.clip(covariance(6) / near if near > 0 else 0, 0.2, 0.8)) / 0.55
+    far = min(map(covariance, (3, 4, 6)))  # regions that recur evenly are alike again at their period
+    return float(np.clip(far / near if near > 0 else 0, 0.2, 0.8)) / 0.55
 
 
 def distances(points: Array, centres: Array, offset: float = 0.0) -> Array:

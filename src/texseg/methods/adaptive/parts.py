@@ -16,6 +16,7 @@ _RIDGE = 0.2
 _KMEANS_ITERATIONS = 8
 _TIDYINGS = 4
 _SWEEPS = 4
+_BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
 _STROKES = 6  # of one label that get their own parts; smaller ones join the largest
 _ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off
 FORBIDDEN = 1e3  # a cost that no saving in boundary makes up for
@@ -51,7 +52,7 @@ class Partitioner:
     graph: Graph
     points: Array  # (nodes, directions)
     hints: Array  # each node's hinted label, or 0
-    price: float  # of a unit of boundary
+    smoothness: float
 
     @cached_property
     def total(self) -> Array:
@@ -108,7 +109,7 @@ class Partitioner:
         if parts.tags.any():
             hinted = np.flatnonzero(self.hints)
             costs[hinted] += FORBIDDEN * (self.hints[hinted, None] != parts.tags)
-        labels = self.graph.lattice.beliefs(costs, self.price, _SWEEPS).argmin(axis=1)
+        labels = self.graph.lattice.beliefs(costs, _BOUNDARY_PRICE * self.smoothness, _SWEEPS).argmin(axis=1)
         tidy = Partition(labels, parts.tags).compact()
         return tidy if tidy.n_classes >= min(least, parts.n_classes) else parts
 

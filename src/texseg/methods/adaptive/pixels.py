@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _TONE_WORDS, _COLOUR_WORDS, _PATTERN_WORDS = 16, 40, 32
 _FAINT = np.float32(0.03)  # patterns stronger than this differ in shape more than in strength
 _STRAYS = 0.05  # no word is impossible: a class has strays, and a small class has few samples
-_COLOUR_WEIGHT, _PATTERN_WEIGHT, _MIDWAY_WEIGHT = 0.45, 0.8, 2.7
+_COLOUR_WEIGHT, _PATTERN_WEIGHT, _MIDWAY_WEIGHT = 0.45, 0.8, 3.5
 _SAMPLE = 2000
 
 
