@@ -59,6 +59,13 @@ def test_noise_is_one_class(shape):
     assert texseg.segment(np.random.default_rng(0).normal(size=shape)).n_classes == 1
 
 
+def test_fields_that_grade_into_each_other_are_not_one_class():
+    rng = np.random.default_rng(0)
+    fields = rng.normal(size=(32, 32, 3)) + np.linspace(0, 3, 32)[:, None]
+    scene = np.kron(fields, np.ones((12, 12, 1))) + 0.3 * rng.normal(size=(384, 384, 3))
+    assert 2 <= texseg.segment(scene).n_classes <= 8
+
+
 def test_a_texture_in_fifty_places_is_one_class():
     y, x = np.indices((320, 640))
     discs = np.hypot(y % 64 - 32, x % 64 - 32) < 19
@@ -110,7 +117,7 @@ def test_more_smoothness_gives_shorter_boundaries():
 def test_confidence_ranks_errors_better_than_distance_from_a_boundary():
     gains = []
     for seed in range(4):
-        image, truth = datasets.mosaic((256, 256), 3, "photos", "scattered", seed)
+        image, truth = datasets.mosaic((384, 384), 3, "photos", seed=seed)
         result = texseg.segment(image, 3)
         names = np.r_[0, metrics.overlaps(result.labels, truth).argmax(axis=1) + 1]
         right = (names[result.labels] == truth).ravel()

@@ -49,8 +49,9 @@ class Measures:
 
     @cached_property
     def _bands(self) -> list[Band]:
+        steps = tuple(step / self.scale for step in self.steps)
         bands = [
-            band(wavelength * self.scale, self.steps, self._pitch(length), self._pitch(max(length, 2)))
+            band(wavelength, steps, self._pitch(length), self._pitch(max(length, 2)))
             for wavelength, length in _BANDS[len(self.steps)]
         ]
         if not any(found.names for found in bands):

@@ -13,7 +13,7 @@ from texseg.features.base import Extractor
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.labeller import AdaptiveLabeller, Level
 from texseg.methods.adaptive.merging import CONFUSED, hierarchy
-from texseg.methods.adaptive.metric import projection, region_size
+from texseg.methods.adaptive.metric import projection, region_size, unevenness
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.sample import CellSample
 from texseg.methods.adaptive.tally import Tally
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 _LEAST_PARTS = 27
 _SMOOTHNESS_BY_SIZE = (0.35, 0.9, 1.15), (0.6, 0.95, 2.3)
 _SMALL_REGIONS = 0.6  # below this region size, each cell is a node
+_EVEN, _UNEVEN_ODDS = 0.04, 12  # the unevenness of one texture, and what more adds to the first split's odds
+_GRADED_SPLITS, _GRADED_ODDS = 3, 2.2  # the further splits that share in that, and the most that they gain
 _KEPT_LEVELS = 20
 _RULE = "Each further class adds the log odds that it is a texture of its own, and not part of another."
 
@@ -56,7 +58,7 @@ class Adaptive:
         def cut() -> tuple[Partitioner, Partition]:
             cutter = self._partitioner(graph, size, sample.hints())
             return cutter, cutter.start(
-                max(_LEAST_PARTS, 2 * least), least, np.random.default_rng(study.seed)
+                max(_LEAST_PARTS, least + min(least, _LEAST_PARTS)), least, np.random.default_rng(study.seed)
             )
 
         found, pixels = both(cut, lambda: sample.pixels(np.random.default_rng(study.seed)))
@@ -65,7 +67,7 @@ class Adaptive:
         counts = sorted(k for k in tallies if k >= named)
         if not counts:
             raise TexsegError(f"the hints name class {named}, but only {max(tallies)} can be told apart")
-        scores = dict(zip(counts, np.cumsum([0, *(odds[k] for k in counts[1:])]).tolist(), strict=True))
+        scores = dict(zip(counts, _scores([odds[k] for k in counts[1:]], graph), strict=True))
         chosen = n_classes or max(counts, key=scores.__getitem__)
         if chosen not in counts:
             chosen = max(k for k in counts if k < chosen)
@@ -103,6 +105,17 @@ class Adaptive:
         return Partitioner(
             graph, points, hints, float(automatic if self.smoothness == "auto" else self.smoothness)
         )
+
+
+def _scores(odds: list[float], graph: Graph) -> list[float]:
+    """A score for each number of classes, from the log odds of each split after the first class."""
+    scores = np.cumsum([0, *odds])
+    if odds and not scores.argmax():
+        # Land cover or tissue may grade from one kind into the next, yet is plainly not one texture.
+        lift = _UNEVEN_ODDS * (unevenness(graph) - _EVEN)
+        if odds[0] + lift > 0:
+            scores[1:] += lift + min(lift, _GRADED_ODDS) * np.minimum(np.arange(len(odds)), _GRADED_SPLITS)
+    return scores.tolist()
 
 
 def _level(tally: Tally) -> Level:

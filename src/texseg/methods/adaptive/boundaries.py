@@ -34,6 +34,13 @@ _ON_CELLS, _ON_HALVES, _ON_FINER = (
 
 
 @dataclass(frozen=True)
+class Placed:
+    labels: Array  # from 0
+    band: Array  # the flat indices of the samples near a boundary
+    beliefs: Array  # (band, classes): what each class would cost there
+
+
+@dataclass(frozen=True)
 class Boundaries:
     """All that is known of a window's classes once its cells are labelled."""
 
@@ -45,18 +52,18 @@ class Boundaries:
     cell_costs: Array  # (*cells, classes)
     contrast: float  # the usual squared difference in colour between two pixels
 
-    def placed(self, labels: Array) -> Array:
+    def placed(self, cells: Array) -> Placed:
         """The labels of the pixels, from those of the cells."""
         pitch, step = self.cell, _ON_HALVES
-        labels = self._moved(labels.copy(), self._band(labels, pitch, _ON_CELLS.radius), pitch, _ON_CELLS)
+        found = self._moved(cells.copy(), self._band(cells, pitch, _ON_CELLS.radius), pitch, _ON_CELLS)
         while max(pitch) > 1:
-            band = self._band(labels, pitch, step.radius)
+            band = self._band(found.labels, pitch, step.radius)
             counts = tuple(min(side, 2) for side in pitch)
             pitch = tuple(side // count for side, count in zip(pitch, counts, strict=True))
             grid = tuple(slice(-(-n // side)) for n, side in zip(self.window.shape, pitch, strict=True))
-            labels = np.ascontiguousarray(repeated(labels, counts)[grid])
-            labels, step = self._moved(labels, repeated(band, counts)[grid], pitch, step), _ON_FINER
-        return labels
+            labels = np.ascontiguousarray(repeated(found.labels, counts)[grid])
+            found, step = self._moved(labels, repeated(band, counts)[grid], pitch, step), _ON_FINER
+        return found
 
     def _valid(self, pitch: Shape) -> Array | None:
         valid = self.window.valid
@@ -80,12 +87,12 @@ class Boundaries:
             band[after] |= band[before]
         return band
 
-    def _moved(self, labels: Array, band: Array, pitch: Shape, step: _Pass) -> Array:
+    def _moved(self, labels: Array, band: Array, pitch: Shape, step: _Pass) -> Placed:
         valid = self._valid(pitch)
         band = band if valid is None else band & valid
         places = np.flatnonzero(band)
         if not len(places):
-            return labels
+            return Placed(labels, places, np.zeros((0, self.word_costs.shape[1]), np.float32))
         corners = np.array(np.unravel_index(places, band.shape)) * np.array(pitch)[:, None]
         # Up to two pixels on each axis stand for a sample.
         inside = np.array(list(itertools.product(*(range(p // 4, p, max(1, p // 2)) for p in pitch)))).T
@@ -107,8 +114,9 @@ class Boundaries:
         colours = colours.reshape(len(colours), -1, len(places)).mean(axis=1)
         changes: Any = sum(np.square(channel.take(lattice.later) - channel[:, None]) for channel in colours)
         prices = step.price / (1 + changes / np.float32(self.contrast))  # boundaries follow edges
-        labels.put(places, lattice.beliefs(costs, prices, _SWEEPS).argmin(axis=1))
-        return labels
+        beliefs = lattice.beliefs(costs, prices, _SWEEPS)
+        labels.put(places, beliefs.argmin(axis=1))
+        return Placed(labels, places, beliefs)
 
 
 def block_hints(hints: Array, pitch: Shape) -> Array:

@@ -100,7 +100,7 @@ class AdaptiveLabeller:
         lattice = window.cached(("lattice", self.cell), lambda: Lattice.over(active, steps))
         cells = np.zeros(active.shape, np.uint8)
         cells[active] = lattice.beliefs(costs, _BOUNDARY_PRICE * self.smoothness, _SWEEPS).argmin(axis=1)
-        labels = Boundaries(
+        placed = Boundaries(
             window,
             Pixels.of(window, self.reach),
             self.vocabulary,
@@ -109,5 +109,5 @@ class AdaptiveLabeller:
             cell_costs,
             self.contrast,
         ).placed(cells)
-        sureness = confidence(labels, window.valid, cells, active, cell_costs, self.cell) if details else None
-        return Labelling(labels + 1, sureness)
+        sureness = confidence(placed, window.valid, cells, active, cell_costs, self.cell) if details else None
+        return Labelling(placed.labels + 1, sureness)

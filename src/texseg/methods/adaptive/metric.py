@@ -45,15 +45,24 @@ def region_size(graph: Graph, values: Array) -> float:
 
     It is the share of the likeness of near nodes that is left at thrice their distance.
     """
+    near = _covariance(graph, values, 2)
+    return float(np.clip(_far_covariance(graph, values) / near if near > 0 else 0, 0.2, 0.8)) / 0.55
 
-    def covariance(lag: int) -> float:
-        pairs = graph.pairs(lag)
-        first, second = values[pairs[:, :: 1 + 2 * pairs.shape[1] // _PAIRS]]
-        return float(np.vdot(first, second)) / max(1, len(first))
 
-    near = covariance(2)
-    far = min(map(covariance, (3, 4, 6)))  # regions that recur evenly are alike again at their period
-    return float(np.clip(far / near if near > 0 else 0, 0.2, 0.8)) / 0.55
+def unevenness(graph: Graph) -> float:
+    """The share of the variance that lasts over several nodes, which is about 0 in a uniform texture."""
+    return _far_covariance(graph, graph.vectors) / (graph.covariance.trace() + 1e-12)
+
+
+def _far_covariance(graph: Graph, values: Array) -> float:
+    # Regions that recur evenly are alike again at their period.
+    return min(_covariance(graph, values, lag) for lag in (3, 4, 6))
+
+
+def _covariance(graph: Graph, values: Array, lag: int) -> float:
+    pairs = graph.pairs(lag)
+    first, second = values[pairs[:, :: 1 + 2 * pairs.shape[1] // _PAIRS]]
+    return float(np.vdot(first, second)) / max(1, len(first))
 
 
 def distances(points: Array, centres: Array, offset: float = 0.0) -> Array:
