@@ -61,8 +61,9 @@ def test_noise_is_one_class(shape):
 
 def test_fields_that_grade_into_each_other_are_not_one_class():
     rng = np.random.default_rng(0)
-    fields = rng.normal(size=(32, 32, 3)) + np.linspace(0, 3, 32)[:, None]
-    scene = np.kron(fields, np.ones((12, 12, 1))) + 0.3 * rng.normal(size=(384, 384, 3))
+    cover = ndimage.gaussian_filter(rng.normal(size=(32, 32)), 3)
+    fields = rng.normal(size=(32, 32)) * np.exp(cover / cover.std() / 2) + cover / cover.std()
+    scene = np.kron(fields, np.ones((10, 10))) + 0.3 * rng.normal(size=(320, 320))
     assert 2 <= texseg.segment(scene).n_classes <= 8
 
 

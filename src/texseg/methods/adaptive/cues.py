@@ -14,32 +14,27 @@ from texseg.methods.adaptive.tally import Tally
 # keep apart, and the other small ones that hardly overlap in their features.
 # The manual says how the weights were fitted.
 _WEIGHTS = {
-    "distance": (0.9, 0.6, 1.0, 1.09, 0.47),  # between the means, squared, in the features' own units
-    "metric distance": (-1.25, 0.0, 0.0, -1.33, 1.86),  # the same in the learnt metric
-    "separation": (1.35, 0.4, 0.0, -0.02, -1.87),  # and against the spread within the parts
-    "size": (1.3, 1.5, 0.7, 0.89, 0.51),  # n₁n₂ / (n₁ + n₂), as a share of the image
-    "joint size": (0.4, 0.0, 0.0, 2.71, -1.35),
-    "thickness": (-0.5, 0.3, 0.0, 0.62, 0.22),  # that size over the like mean of their perimeters
-    "contact": (0.3, -1.0, 0.0, -1.46, 1.49),  # the share of that perimeter which they have in common
-    "surroundings": (1.9, 1.0, 0.0, 2.73, 1.02),  # how unlike the mixes of parts round them are
-    "abruptness": (0.15, 0.3, 1.0, 1.93, 2.3),  # the share of their difference that arises at their boundary
-    "edge": (1.3, 0.3, 0.0, 1.97, -1.78),  # the squared change across it
-    "confusion": (-0.35, -0.4, 0.0, -0.38, -0.4),  # how often a node of one looks like the other
-    "overlap": (
-        0.0,
-        0.0,
-        0.0,
-        -1.24,
-        -4.0,
-    ),  # their variances along the line between them, over its squared length
-    "straightness": (0.0, 0.0, 0.0, 1.39, 2.09),  # how far each reaches back from their boundary
-    "fewness": (0.0, 0.0, 0.0, -3.91, -1.56),  # so few nodes differ by chance
+    "distance": (0.9, 0.6, 1.0, 1.1, 0.53),  # between the means, squared
+    "metric distance": (-1.25, 0.0, 0.0, -1.37, 1.61),  # the same in the learnt metric
+    "separation": (1.35, 0.4, 0.0, -0.35, -1.39),  # and against the spread within the parts
+    "size": (1.3, 1.5, 0.7, 2.39, 0.86),  # n₁n₂ / (n₁ + n₂), as a share of the image
+    "joint size": (0.4, 0.0, 0.0, 1.91, -1.14),
+    "thickness": (-0.5, 0.3, 0.0, 0.46, -0.03),  # that size over the like mean of their perimeters
+    "contact": (0.3, -1.0, 0.0, -1.41, 1.61),  # the share of that perimeter which they have in common
+    "surroundings": (1.9, 1.0, 0.0, 2.67, 0.78),  # how unlike the mixes of parts round them are
+    "abruptness": (0.15, 0.3, 1.0, 1.68, 1.7),  # the share of their difference that arises at their boundary
+    "edge": (1.3, 0.3, 0.0, 2.14, -1.79),  # the squared change across it
+    "confusion": (-0.35, -0.4, 0.0, -0.66, -0.7),  # how often a node of one looks like the other
+    "overlap": (0.0, 0.0, 0.0, -1.61, -3.71),  # their spread along the line between them
+    "straightness": (0.0, 0.0, 0.0, 1.76, 2.23),  # how far each reaches back from their boundary
+    "fewness": (0.0, 0.0, 0.0, -1.67, -1.46),  # in a tiny image, parts differ by chance
 }
 _TABLE = np.array(list(_WEIGHTS.values()))
 FEW, MANY, APPEARANCE = _TABLE[:, :3].T
 _ODDS = _TABLE[:, 3:]
-_ODDS_OFFSETS = np.array([-6.25, -6.97])
-_ODDS_OF_COUNT = np.array([4.41, -0.18])  # offsets the size cues, since each of many classes is small
+_ODDS_OFFSETS = np.array([-5.32, -7.0])
+_ODDS_OF_COUNT = np.array([4.59, -0.66])  # offsets the size cues, since each of many classes is small
+_AMPLE_NODES = 1300
 _ENTROPIES = (1.0, 1.7)  # as of three equal classes, and of five or six
 
 
@@ -90,7 +85,7 @@ def cues(cutter: Partitioner, tally: Tally) -> Array:
         (tally.confusions + tally.confusions.T) / size + 0.05,
         spreads + spreads.T + 0.002,
         (tally.neighbours + 6) / (links + 3),
-        1 + 100 / size,
+        np.full_like(size, max(1, _AMPLE_NODES / total)),
     ]
     return np.log(found).transpose(1, 2, 0)
 
