@@ -10,8 +10,9 @@ from texseg.execution.memory import working_memory
 from texseg.views import blocks
 
 # Larger tiles would save little halo, and make progress, resuming and a cluster's shares coarse.
-_AMPLE_PIXELS = 2048**2
-_AMPLE_HALOS = 12
+_AMPLE_PIXELS = 1024**2
+_AMPLE_HALOS = 9
+_WHOLE_PIXELS = 2_500_000  # an image this small is left whole, and reuses the features of its fit
 _LEAST_SIDE = 8
 _SLACK_BYTES = 64_000_000  # no budget is kept as finely as this
 _WORTH_TWO_AT_ONCE = 1.3  # the extra halo work that two tiles at once repay, as threads then never wait
@@ -99,7 +100,7 @@ def _within(shape: Shape, needs: Needs, budget: int) -> Tiling:
             return tiling
         axis = max(cuts, key=lambda axis: tiling.sides[axis] / halos[axis])
         ample = math.prod(tiling.sides) > _AMPLE_PIXELS and cuts[axis] >= _AMPLE_HALOS * halos[axis]
-        if tiling.peak_bytes <= budget and not ample:
+        if tiling.peak_bytes <= budget and (not ample or math.prod(shape) <= _WHOLE_PIXELS):
             return tiling
         tiling = Tiling(shape, (*tiling.sides[:axis], cuts[axis], *tiling.sides[axis + 1 :]), needs)
 

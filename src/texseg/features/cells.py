@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from texseg.execution.window import Window
 
 CELL_SIDE = {2: 4, 3: 2}
-_SAMPLE_PIXELS = 2_500_000
+_SAMPLE_PIXELS = (1_400_000, 2_500_000)  # the least and the most, at scale 1
+_SAMPLE_SHARE = 1 / 12  # of a large image, so that fitting is a small part of the work
 _SAMPLE_CELLS = {2: 64, 3: 32}  # along a sampled box: enough to hold the longest lag twice or more
 
 
@@ -44,7 +45,10 @@ def cell_windows(study: "Study", extractor: Extractor, scale: float) -> list["Wi
     side = round(_SAMPLE_CELLS[study.ndim] * CELL_SIDE[study.ndim] * scale)
     alignment = common_alignment(extractor.alignment, cell_of(study.steps, scale))
     study.budget_for(extractor, on_cells=True)
-    return study.windows(round(_SAMPLE_PIXELS * max(scale, 1) ** study.ndim), side, alignment, 32)
+    least, most = (pixels * max(scale, 1) ** study.ndim for pixels in _SAMPLE_PIXELS)
+    size = math.prod(study.extent)
+    pixels = most if size <= most else min(most, max(least, _SAMPLE_SHARE * size))
+    return study.windows(round(pixels), side, alignment, 32)
 
 
 def random_pixels(windows: list["Window"], count: int, rng: np.random.Generator) -> list[tuple[Array, ...]]:

@@ -111,15 +111,15 @@ def fuzzy_cluster(
     """
     vectors = Vectors.of(table)
     origin = table[:, :: 1 + vectors.count // 1000].mean(axis=1)
-    centred = table - origin[:, None]  # which keeps float32 sums accurate
+    centred = np.ones((len(table) + 1, vectors.count), np.float32)  # the row of ones sums the weights
+    np.subtract(table, origin[:, None], out=centred[:-1])  # which keeps float32 sums accurate
     floor = kept_apart**2 * separations(centres)
 
     def tally(start: int, stop: int) -> Array:
         distances = vectors.part(start, stop).distances(centres)
-        spread = distances.min(axis=0).sum() / vectors.count
-        weights = _power(memberships(distances, fuzziness), fuzziness)
-        sums = weights @ centred[:, start:stop].T
-        return np.column_stack([sums, weights.sum(axis=1), np.full(len(sums), spread)]).astype(np.float64)
+        shares, least = _shares(distances, fuzziness)
+        sums = _power(shares, fuzziness) @ centred[:, start:stop].T
+        return np.column_stack([sums, np.full(len(sums), least.sum() / vectors.count)]).astype(np.float64)
 
     iterations, converged, merging = 0, False, False
     while iterations < max_iterations and not (converged or merging):
@@ -134,14 +134,19 @@ def fuzzy_cluster(
 
 
 def memberships(distances: Array, fuzziness: float) -> Array:
-    """Shares that sum to 1 along the first axis, from squared distances.
+    """Shares that sum to 1 along the first axis, from squared distances."""
+    return _shares(distances.copy(), fuzziness)[0]
+
+
+def _shares(distances: Array, fuzziness: float) -> tuple[Array, Array]:
+    """The memberships, written over the distances, and the least distances.
 
     They are powers of ratios to the least distance, which cannot overflow however near to 1 q is.
     """
-    shares = np.maximum(distances, _TINY)
-    shares = _power(np.divide(shares.min(axis=0), shares, out=shares), 1 / (fuzziness - 1))
-    shares /= shares.sum(axis=0)
-    return shares
+    least = np.maximum(distances, _TINY, out=distances).min(axis=0)
+    shares = _power(np.divide(least, distances, out=distances), 1 / (fuzziness - 1))
+    shares *= 1 / shares.sum(axis=0)
+    return shares, least
 
 
 def _power(shares: Array, exponent: float) -> Array:
