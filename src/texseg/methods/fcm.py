@@ -111,15 +111,16 @@ def fuzzy_cluster(
     """
     vectors = Vectors.of(table)
     origin = table[:, :: 1 + vectors.count // 1000].mean(axis=1)
-    centred = np.ones((len(table) + 1, vectors.count), np.float32)  # the row of ones sums the weights
-    np.subtract(table, origin[:, None], out=centred[:-1])  # which keeps float32 sums accurate
+    centred = table - origin[:, None]  # which keeps float32 sums accurate
     floor = kept_apart**2 * separations(centres)
 
     def tally(start: int, stop: int) -> Array:
         distances = vectors.part(start, stop).distances(centres)
         shares, least = _shares(distances, fuzziness)
-        sums = _power(shares, fuzziness) @ centred[:, start:stop].T
-        return np.column_stack([sums, np.full(len(sums), least.sum() / vectors.count)]).astype(np.float64)
+        weights = _power(shares, fuzziness)
+        spread = np.full(len(weights), least.sum() / vectors.count)
+        sums = weights @ centred[:, start:stop].T, weights @ np.ones(stop - start, np.float32)
+        return np.column_stack([*sums, spread]).astype(np.float64)
 
     iterations, converged, merging = 0, False, False
     while iterations < max_iterations and not (converged or merging):
@@ -143,7 +144,8 @@ def _shares(distances: Array, fuzziness: float) -> tuple[Array, Array]:
 
     They are powers of ratios to the least distance, which cannot overflow however near to 1 q is.
     """
-    least = np.maximum(distances, _TINY, out=distances).min(axis=0)
+    distances += _TINY
+    least = distances.min(axis=0)
     shares = _power(np.divide(least, distances, out=distances), 1 / (fuzziness - 1))
     shares *= 1 / shares.sum(axis=0)
     return shares, least
@@ -153,9 +155,10 @@ def _power(shares: Array, exponent: float) -> Array:
     """Raise values in 0..1 to a power in place, and keep them above 0, so that no class loses all weight."""
     if exponent == 1:
         return shares
-    np.maximum(shares, _TINY ** min(1 / exponent, 1), out=shares)
     if exponent == 2:
+        shares += _TINY**0.5  # far quicker than a maximum, and lost in any share that matters
         return np.square(shares, out=shares)
+    np.maximum(shares, _TINY ** min(1 / exponent, 1), out=shares)
     np.log(shares, out=shares)  # NumPy vectorises log and exp, but not power
     shares *= exponent
     return np.exp(shares, out=shares)
