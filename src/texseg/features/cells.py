@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 CELL_SIDE = {2: 4, 3: 2}
 _SAMPLE_PIXELS = (1_400_000, 2_500_000)  # the least and the most, at scale 1
 _SAMPLE_SHARE = 1 / 12  # of a large image, so that fitting is a small part of the work
+_FITTING_BYTES = {2: 110, 3: 280}  # for each pixel, when every cell is a node of the method's graph
 _SAMPLE_CELLS = {2: 64, 3: 32}  # along a sampled box: enough to hold the longest lag twice or more
 
 
@@ -48,7 +49,8 @@ def cell_windows(study: "Study", extractor: Extractor, scale: float) -> list["Wi
     least, most = (pixels * max(scale, 1) ** study.ndim for pixels in _SAMPLE_PIXELS)
     size = math.prod(study.extent)
     pixels = most if size <= most else min(most, max(least, _SAMPLE_SHARE * size))
-    return study.windows(round(pixels), side, alignment, 32)
+    fitting = math.ceil(_FITTING_BYTES[study.ndim] / max(scale, 1) ** study.ndim)
+    return study.windows(round(pixels), side, alignment, fitting)
 
 
 def random_pixels(windows: list["Window"], count: int, rng: np.random.Generator) -> list[tuple[Array, ...]]:
