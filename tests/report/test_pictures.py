@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import re
 import tracemalloc
 
 import numpy as np
@@ -179,7 +180,7 @@ def test_a_comparison_of_masked_bands_without_truth(tmp_path):
     report.write_comparison(subject, tmp_path / "page.html", n_classes=4, mask=TRUTH[:64, :64] > 0)
     overview = (tmp_path / "page.html").read_text("utf-8").partition("<section")[2].partition("</section>")[0]
     assert overview.count("<figure") == overview.count("<img") == 7
-    assert "IoU" not in overview
+    assert "IoU" not in re.sub("<[^>]*>", "", overview)  # a picture's data may spell anything
 
 
 def test_colours_are_matched_to_the_reference():
