@@ -64,7 +64,7 @@ def near_boundary(labels: Array, radii: Shape, valid: Array | None) -> Array:
         beside[before] |= differs
         beside[after] |= differs
     inner = tuple(max(r - 1, 0) for r in radii)
-    return window_total(beside, inner, None) > _half_a_pixel(inner)
+    return window_total(beside, inner, None) > _half_a_pixel(inner) if any(inner) else beside
 
 
 def _half_a_pixel(radii: Shape) -> float:

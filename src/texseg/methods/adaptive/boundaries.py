@@ -12,6 +12,7 @@ from texseg.filters.raster import repeated
 from texseg.methods.adaptive.graph import relative
 from texseg.methods.adaptive.parts import FORBIDDEN
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
+from texseg.methods.neighbours import near_boundary
 from texseg.methods.potts import Lattice
 
 if TYPE_CHECKING:
@@ -71,21 +72,7 @@ class Boundaries:
 
     def _band(self, labels: Array, pitch: Shape, radius: int) -> Array:
         """The samples within ``radius`` of a boundary."""
-        band, valid = np.zeros(labels.shape, bool), self._valid(pitch)
-        sides = [
-            tuple((slice(None),) * axis + (s,) for s in (slice(-1), slice(1, None)))
-            for axis in range(band.ndim)
-        ]
-        for before, after in sides:
-            differs = labels[before] != labels[after]
-            if valid is not None:
-                differs &= valid[before] & valid[after]
-            band[before] |= differs
-            band[after] |= differs
-        for before, after in sides * (radius - 1):
-            band[before] |= band[after]
-            band[after] |= band[before]
-        return band
+        return near_boundary(labels, (radius,) * labels.ndim, self._valid(pitch))
 
     def _moved(self, labels: Array, band: Array, pitch: Shape, step: _Pass) -> Placed:
         valid = self._valid(pitch)
