@@ -1,42 +1,83 @@
-"""Save a model of every feature and method, with the labels that it gives, for later releases to match.
+"""Save models, with an image and the labels that they give it, for later releases to match.
 
     PYTHONPATH=tests python tests/core/save_models.py
 
 This adds only what is missing. A released model is never made again: users hold others like it.
+The hard cases leave many pixels in doubt, so that any change in the labelling shows. Their pictures come with
+scikit-image; the stained section is from the Center for Microscopy and Molecular Imaging.
 """
 
 from pathlib import Path
 
 import numpy as np
 from core_helpers import COVER, scene
+from skimage import data
 
 import texseg
 from texseg import datasets
 
 FOLDER = Path(__file__).with_name("saved_models")
+PUBLISHED = [
+    ("fractal", "iterative-kmeans"),
+    ("energy", "iterative-kmeans"),
+    ("wavelet", "kmeans"),
+    ("wavelet", "fcm"),
+    ("wavelet", "chan-vese"),
+]
 
 
-def save(name, pair, shape, n_classes, n_channels, spacing):
+def save(name, fitted, n_classes, applied=None, mask=None, **options):
+    """Both images have their channels last."""
     path = FOLDER / f"{name}.texseg"
     if path.exists():
         return
+    applied = fitted if applied is None else applied
+    masks = {} if mask is None else {"mask": mask}
+    model = texseg.fit(fitted, n_classes, channel_axis=-1, **masks, **options)
+    model.save(path)
+    labels = model.apply(applied, channel_axis=-1, **masks).labels
+    np.savez_compressed(path.with_suffix(".npz"), image=applied, labels=labels, **masks)
+    print(f"Wrote {path}")
 
+
+def save_plain(name, pair, shape, n_classes, n_channels, spacing):
     def image(seed):
         truth = datasets.regions(shape, n_classes, seed=seed)
         return np.stack([scene(truth, seed + channel) for channel in range(n_channels)], axis=-1)
 
-    model = texseg.fit(
-        image(0), n_classes, features=pair[0], method=pair[1], channel_axis=-1, spacing=spacing
-    )
-    model.save(path)
-    labels = model.apply(image(1), channel_axis=-1).labels
-    np.savez_compressed(path.with_suffix(".npz"), image=image(1), labels=labels)
-    print(f"Wrote {path}")
+    save(name, image(0), n_classes, image(1), features=pair[0], method=pair[1], spacing=spacing)
+
+
+def save_hard():
+    section = data.immunohistochemistry()[160:352, 160:384]
+    similar = datasets.mosaic((192, 192), 3, "photos", "scattered")[0][..., None]
+    rows, columns = np.indices(section.shape[:2])
+    hints = np.zeros(section.shape[:2], np.uint8)
+    hints[20:23, 10:50], hints[150:153, 160:200], hints[90:130, 100:103] = 3, 1, 2
+    volume = datasets.phantom((24, 40, 40))[0].astype(np.float32)
+    volume += np.random.default_rng(0).normal(0, volume.std(), volume.shape)
+
+    save("stained-section", section, 4)
+    save("similar-textures", similar, 3)
+    save("hints", section, 4, hints=hints)
+    save("mask", section, 3, mask=np.hypot(rows - 90, columns - 120) % 70 < 55)
+    save("noisy-volume", volume.round().astype(np.int16)[..., None], 4, spacing=(2, 1, 1))
+    save("one-class", similar[:64, :64], 1)
+    save("constant", np.zeros((16, 16, 1), np.uint8), "auto", similar[:32, :32] * 0)
+    save("double-scale", section, 3, scale=2)
+    save("five-bands", np.dstack([section[:96, :96], similar[:96, :96], similar[96:, 96:]]), 3)
+    save("energy+adaptive-hard", similar[:128, :128], 3, features="energy")
+    save("texture+kmeans-hard", similar[:128, :128], 3, method="kmeans")
+    for features, method in PUBLISHED:
+        count = 2 if method == "chan-vese" else 3
+        save(f"{features}+{method}-hard", similar[:128, :128], count, features=features, method=method)
+    save("intensity+chan-vese-hard", section[:96, :96], 3, features="intensity", method="chan-vese")
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     for pair in COVER:
-        save("+".join(pair), pair, (80, 96), 3, 1, None)
-    save("+".join(COVER[0]) + "-colour", COVER[0], (80, 96), 3, 3, 0.5)
-    save("+".join(COVER[0]) + "-volume", COVER[0], (14, 36, 40), 2, 1, (2, 1, 1))
+        save_plain("+".join(pair), pair, (80, 96), 3, 1, None)
+    save_plain("+".join(COVER[0]) + "-colour", COVER[0], (80, 96), 3, 3, 0.5)
+    save_plain("+".join(COVER[0]) + "-volume", COVER[0], (14, 36, 40), 2, 1, (2, 1, 1))
+    save_hard()

@@ -33,7 +33,8 @@ def rewrite(path, change):
 @pytest.mark.parametrize("saved", SAVED, ids=lambda path: path.stem)
 def test_models_saved_earlier_give_the_labels_they_gave(saved):
     with np.load(saved.with_suffix(".npz")) as expected:
-        labels = texseg.load_model(saved).apply(expected["image"], channel_axis=-1).labels
+        model = texseg.load_model(saved)
+        labels = model.apply(expected["image"], channel_axis=-1, mask=expected.get("mask")).labels
         assert agreement(labels, expected["labels"]) >= 0.999
 
 
