@@ -26,8 +26,8 @@ from timing import duration, marked, print_header, print_row
 
 import texseg
 from texseg import datasets, metrics
+from texseg.base.boxes import blocks
 from texseg.datasets.textures import procedural
-from texseg.views import blocks
 
 COMMON_CLASSES = 4
 RARE_CLASS, RARE_SHARE = COMMON_CLASSES + 1, 0.01

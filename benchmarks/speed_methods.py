@@ -12,9 +12,9 @@ import texseg
 from texseg import datasets, metrics
 from texseg.features import Fractal
 from texseg.methods import ChanVese, IterativeKMeans
-from texseg.methods.fcm import fuzzy_cluster, memberships
-from texseg.methods.lloyd import lloyd
-from texseg.methods.vectors import Vectors
+from texseg.methods.published.fcm import fuzzy_cluster, memberships
+from texseg.numerics.kmeans import lloyd
+from texseg.numerics.vectors import Vectors
 
 ITERATIONS = 20
 

@@ -14,7 +14,8 @@ import numpy as np
 from timing import duration, marked, print_header, print_row, seconds, with_peak_memory
 
 import texseg
-from texseg import datasets, limits, report
+from texseg import datasets, report
+from texseg.base import limits
 
 SLIDER_TARGET = 0.3
 

@@ -13,7 +13,7 @@ import pytest
 from scipy import ndimage
 
 from texseg import api, datasets, features, methods
-from texseg.execution import regions
+from texseg.base import boxes
 from texseg.execution.tiling import Tiling
 
 DEFAULT = (api.DEFAULT_FEATURES, api.DEFAULT_METHOD)
@@ -70,7 +70,7 @@ def tiled(count=3):
 
     def plan(shape, needs, memory):
         counts = (2, count, count)[-len(shape) :]
-        sides = map(regions.round_up, np.divide(shape, counts), needs.alignment)
+        sides = map(boxes.round_up, np.divide(shape, counts), needs.alignment)
         plans.append(Tiling(shape, tuple(sides), needs))
         return plans[-1]
 

@@ -8,12 +8,12 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from texseg import datasets, features, filters, io, methods, metrics, report
     from texseg.api import feature_maps, fit, segment
-    from texseg.errors import Cancelled, TexsegError, TexsegWarning
-    from texseg.image import Image, as_image
+    from texseg.base.errors import Cancelled, TexsegError, TexsegWarning
+    from texseg.base.palette import class_colours
+    from texseg.image.image import Image, as_image
     from texseg.io import read
-    from texseg.model import Model, load_model
-    from texseg.palette import class_colours
-    from texseg.result import Result
+    from texseg.model.model import Model, load_model
+    from texseg.model.result import Result
 
 __all__ = [
     "Cancelled", "Image", "Model", "Result", "TexsegError", "TexsegWarning", "as_image", "class_colours",
@@ -24,12 +24,12 @@ __all__ = [
 # Each name is imported when first used, which keeps ``texseg --help`` quick. The rest are modules.
 _HOMES = {
     "api": ("feature_maps", "fit", "segment"),
-    "errors": ("Cancelled", "TexsegError", "TexsegWarning"),
-    "image": ("Image", "as_image"),
+    "base.errors": ("Cancelled", "TexsegError", "TexsegWarning"),
+    "image.image": ("Image", "as_image"),
     "io": ("read",),
-    "model": ("Model", "load_model"),
-    "palette": ("class_colours",),
-    "result": ("Result",),
+    "model.model": ("Model", "load_model"),
+    "base.palette": ("class_colours",),
+    "model.result": ("Result",),
 }
 
 

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
+from texseg.base.threads import Progress, report
 from texseg.execution.job import Job
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
-from texseg.execution.source import sources_of
-from texseg.execution.study import Study
-from texseg.execution.threads import Progress, report
 from texseg.features.base import Feature
-from texseg.fitting import fit_model, study_sources
-from texseg.guards import check_out, held
-from texseg.image import ChannelAxis, Image, as_image
+from texseg.image.image import ChannelAxis, Image, as_image
 from texseg.methods.base import Method
-from texseg.model import Model
-from texseg.recipe import Auto, Recipe, feature_of, scale_of, seed_of
-from texseg.result import Result
+from texseg.model.fitting import fit_model, study_sources
+from texseg.model.guards import check_out, held
+from texseg.model.model import Model
+from texseg.model.recipe import Auto, Recipe, feature_of, scale_of, seed_of
+from texseg.model.result import Result
+from texseg.study.source import sources_of
+from texseg.study.study import Study
 
 DEFAULT_FEATURES = "texture"
 DEFAULT_METHOD = "adaptive"

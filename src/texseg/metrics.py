@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from texseg.arrays import Array
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 MAX_LABELS = 4096  # in either map, since the table of overlaps is dense
 _BLOCK = 1 << 18  # pixels counted at once, so that the temporaries stay in the cache

@@ -15,9 +15,9 @@ from core_helpers import CHEAP, agreement, every_part, interior, python, stripes
 
 import texseg
 from texseg import Cancelled, TexsegError
-from texseg.execution import memory
+from texseg.base import memory
 from texseg.execution.tiling import Needs, Tiling, plan
-from texseg.methods.kmeans import NearestLabeller
+from texseg.methods.published.kmeans import NearestLabeller
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 

@@ -9,7 +9,8 @@ import pytest
 from core_helpers import CHEAP, agreement, stripes
 
 import texseg
-from texseg import TexsegError, codec, features, methods
+from texseg import TexsegError, features, methods
+from texseg.model.storage.tree import decode, digest, encode
 
 SAVED = sorted(Path(__file__).with_name("saved_models").glob("*.texseg"))
 
@@ -60,12 +61,12 @@ def test_saving_again_gives_the_same_bytes_and_only_when_asked(path):
 
 
 def test_no_damaged_byte_gives_another_model(path):
-    whole, digest = path.read_bytes(), texseg.load_model(path).digest
+    whole, original = path.read_bytes(), texseg.load_model(path).digest
     refused = 0
     for at in range(0, len(whole), 7):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
         try:
-            assert texseg.load_model(path).digest == digest  # the byte was a date or the like
+            assert texseg.load_model(path).digest == original  # the byte was a date or the like
         except TexsegError as error:
             assert str(error).startswith(str(path)) and "\n" not in str(error)
             refused += 1
@@ -106,7 +107,7 @@ def test_edited_files_are_refused(path, change, message):
     "tree", [{"type": "Watershed", "fields": {}}, {"type": "Intensity", "fields": {"gamma": 2}}], ids=str
 )
 def test_a_part_from_a_later_release_asks_for_an_upgrade(path, tree):
-    rewrite(path, lambda header, _: header.update(model=tree, arrays=0, sha256=codec.digest(tree, [])))
+    rewrite(path, lambda header, _: header.update(model=tree, arrays=0, sha256=digest(tree, [])))
     with pytest.raises(TexsegError, match=f"{tree['type']}.*newer release"):
         texseg.load_model(path)
 
@@ -121,5 +122,5 @@ def test_a_model_that_could_not_be_opened_is_not_saved(path):
 def test_values_keep_their_types():
     value = (1, [2.5, None], {3: "x", "y": (float("inf"), True)}, np.float32(2), np.arange(3, dtype=np.int16))
     arrays = []
-    tree = json.loads(json.dumps(codec.encode(value, arrays), allow_nan=False))
-    assert repr(codec.decode(tree, arrays)) == repr(value)
+    tree = json.loads(json.dumps(encode(value, arrays), allow_nan=False))
+    assert repr(decode(tree, arrays)) == repr(value)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from texseg.execution import regions, resampling
-from texseg.execution.study import Study
+from texseg.base import boxes
 from texseg.kernels.fill import mirror_fill
+from texseg.numerics import resampling
+from texseg.study.study import Study
 
 
 @pytest.mark.parametrize(("shape", "halo"), [((9, 12), (3, 40)), ((5, 6, 7), (11, 0, 2))])
@@ -39,7 +40,7 @@ def test_resampling_follows_a_smooth_image_in_any_tile(zoom):
         return smooth(*np.mgrid[region])[None], None
 
     shape = resampling.zoomed_shape((80, 90), zoom)
-    whole = resampling.resample(read, regions.whole(shape), zoom, (80, 90))[0][0]
+    whole = resampling.resample(read, boxes.whole(shape), zoom, (80, 90))[0][0]
     expected = smooth(*((at + 0.5) / z - 0.5 for at, z in zip(np.indices(shape), zoom, strict=True)))
     np.testing.assert_allclose(whole[5:-5, 5:-5], expected[5:-5, 5:-5], atol=0.005)
     tile = np.s_[7:20, 11:50]

@@ -8,9 +8,9 @@ from core_helpers import CHEAP, agreement, every_pair, every_part, interior, sce
 
 import texseg
 from texseg import TexsegError, datasets
-from texseg.execution import rarity
-from texseg.execution.source import sources_of
-from texseg.execution.study import Study
+from texseg.study import rarity
+from texseg.study.source import sources_of
+from texseg.study.study import Study
 
 
 def made_of(*classes, seed=0, side=64):

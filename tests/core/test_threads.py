@@ -12,7 +12,7 @@ from core_helpers import output_of, python, stripes
 from threadpoolctl import threadpool_info
 
 import texseg
-from texseg.execution.threads import checkpoint, parallel_map, running
+from texseg.base.threads import checkpoint, parallel_map, running
 
 PATIENCE = 60  # seconds; only a failing test waits this long
 

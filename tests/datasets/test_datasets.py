@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from texseg import datasets
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 
 def boundary_length(truth):

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 from skimage.filters import gabor_kernel
 
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 from texseg.filters import GaborBank, convolve, correlate, gabor_mask, gaussian_mask
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from texseg.arrays import trim
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 from texseg.features import Energy, Fractal, fractal_dimension
 from texseg.kernels.variation import log_variations
 

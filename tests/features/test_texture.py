@@ -5,11 +5,11 @@ from skimage.measure import block_reduce
 
 import texseg
 from texseg import datasets
-from texseg.execution.study import Study
 from texseg.features.texture.resolution import natural_scale
 from texseg.features.texture.waves import Band
-from texseg.features.words import histograms
-from texseg.filters.raster import Raster
+from texseg.numerics.codebooks import histograms
+from texseg.numerics.raster import Raster
+from texseg.study.study import Study
 
 
 @pytest.mark.parametrize(("shape", "block"), [((12, 8), (4, 2)), ((4, 6, 8), (1, 2, 4))])

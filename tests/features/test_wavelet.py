@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import pywt
 
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 from texseg.features import Wavelet
-from texseg.features.wavelet_filters import filter_pair
+from texseg.features.published.wavelet_filters import filter_pair
 
 PAIRS = ["o1", "bio1", "bio2"]
 TABLE_1 = {

@@ -12,8 +12,8 @@ import tifffile
 from io_helpers import dicom, save
 
 from texseg import io
-from texseg.errors import TexsegError
-from texseg.image import as_image
+from texseg.base.errors import TexsegError
+from texseg.image.image import as_image
 
 
 def ours(path, values):

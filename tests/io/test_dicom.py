@@ -12,7 +12,7 @@ from pydicom import uid
 from pydicom.tag import Tag
 
 from texseg import io
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 SAGITTAL = {"orientation": (0, 0.8, 0.6, 0, 0.6, -0.8), "step": (-3, 0, 0)}
 

@@ -10,9 +10,9 @@ from rasterio import Affine, features, warp
 from rasterio.control import GroundControlPoint
 
 from texseg import io
-from texseg.errors import TexsegError, TexsegWarning
-from texseg.image import as_image
-from texseg.palette import class_colours
+from texseg.base.errors import TexsegError, TexsegWarning
+from texseg.base.palette import class_colours
+from texseg.image.image import as_image
 
 NORTH_UP = Affine(30, 0, 500_000, 0, -20, 4_000_000)
 CORNERS = [(0, 0, 10.0, 50.0), (0, 40, 10.4, 50.1), (30, 0, 10.1, 49.7), (30, 40, 10.5, 49.8)]

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from io_helpers import pixels
 
-from texseg.errors import TexsegError
-from texseg.image import as_image
-from texseg.palette import class_colours
-from texseg.views import View, blocks, streaming_size
+from texseg.base.boxes import blocks, streaming_size
+from texseg.base.errors import TexsegError
+from texseg.base.palette import class_colours
+from texseg.base.views import View
+from texseg.image.image import as_image
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ import pytest
 from io_helpers import RECORD, pixels, write_random_labels
 
 from texseg import io
-from texseg.errors import TexsegError
-from texseg.image import as_image
-from texseg.io import npy, product, statistics
-from texseg.views import rearrange
+from texseg.base.errors import TexsegError
+from texseg.base.views import rearrange
+from texseg.image.image import as_image
+from texseg.io import npy, product
+from texseg.measure import statistics
 
 VOLUME_FORMATS = [".tif", ".ome.tif", ".nii", ".nii.gz", ".nrrd", ".ome.zarr"]
 FLAT = as_image(np.zeros((20, 30)))

@@ -9,7 +9,7 @@ import pytest
 from io_helpers import pixels, write_random_labels
 
 from texseg import io
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 
 @pytest.fixture

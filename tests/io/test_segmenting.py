@@ -14,7 +14,7 @@ from io_helpers import dicom, dicom_series, save
 
 import texseg
 from texseg import io
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 
 def test_one_scan_gets_the_same_labels_from_dicom_and_from_a_reoriented_nifti(tmp_path, two_textures):

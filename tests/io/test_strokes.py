@@ -5,7 +5,7 @@ import pytest
 
 import texseg
 from texseg import io
-from texseg.errors import TexsegError, TexsegWarning
+from texseg.base.errors import TexsegError, TexsegWarning
 
 SIZE = (96, 64)
 INKS = ("blue", "lime", "red")  # in the order that they are numbered

@@ -11,10 +11,10 @@ import tifffile
 from io_helpers import pixels, write_random_labels
 
 from texseg import io
-from texseg.errors import TexsegError
-from texseg.image import as_image
+from texseg.base.errors import TexsegError
+from texseg.base.palette import class_colours
+from texseg.image.image import as_image
 from texseg.io import npy, stores, tiff_store, tiff_writer
-from texseg.palette import class_colours
 
 LAYOUTS = [
     {},

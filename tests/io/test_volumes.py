@@ -11,7 +11,7 @@ from io_helpers import RECORD, pixels, write_random_labels
 from scipy.spatial.transform import Rotation
 
 from texseg import io
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 OBLIQUE = nibabel.affines.from_matvec(
     Rotation.from_rotvec([0.2, 0.1, 0.3]).as_matrix() * [1, 2, 3], [5, 6, 7]

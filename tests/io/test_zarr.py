@@ -10,8 +10,8 @@ from ome_zarr.reader import Reader
 from ome_zarr_models import open_ome_zarr
 
 from texseg import io
-from texseg.errors import TexsegError
-from texseg.image import as_image
+from texseg.base.errors import TexsegError
+from texseg.image.image import as_image
 
 
 def ome_zarr(path, values, version):

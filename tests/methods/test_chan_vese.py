@@ -6,11 +6,11 @@ from skimage.segmentation import chan_vese
 
 import texseg
 from texseg import datasets, metrics
-from texseg.errors import TexsegError, TexsegWarning
+from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
 from texseg.methods import ChanVese
-from texseg.methods.contour import Contour
-from texseg.methods.potts import neighbourhood
+from texseg.numerics.contour import Contour
+from texseg.numerics.potts import neighbourhood
 
 
 def dice(found, truth):

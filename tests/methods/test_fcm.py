@@ -4,11 +4,11 @@ import skfuzzy
 
 import texseg
 from texseg import datasets, metrics
-from texseg.errors import TexsegError, TexsegWarning
+from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
 from texseg.methods import FuzzyCMeans, KMeans
-from texseg.methods.fcm import fuzzy_cluster, memberships
-from texseg.methods.vectors import Vectors, separations
+from texseg.methods.published.fcm import fuzzy_cluster, memberships
+from texseg.numerics.vectors import Vectors, separations
 
 
 @pytest.mark.parametrize("fuzziness", [1.3, 2, 3])

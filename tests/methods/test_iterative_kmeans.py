@@ -4,7 +4,7 @@ from scipy import ndimage
 
 import texseg
 from texseg import datasets, metrics
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 from texseg.methods import IterativeKMeans, KMeans
 
 

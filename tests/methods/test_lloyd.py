@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
-from texseg.execution.threads import running
+from texseg.base.threads import running
 from texseg.features.base import FeatureBlock
-from texseg.methods.lloyd import Anchors, cluster, lloyd, random_centres, spread_centres
-from texseg.methods.vectors import Vectors, distance_maps, nearest_map
+from texseg.numerics.kmeans import Anchors, cluster, lloyd, random_centres, spread_centres
+from texseg.numerics.vectors import Vectors, distance_maps, nearest_map
 
 
 def blobs(entries, count, n_blobs, spread=1.0, seed=0):

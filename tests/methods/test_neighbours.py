@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from texseg.execution.study import Study
 from texseg.features import Wavelet
-from texseg.methods.decorrelation import decorrelation, probes_for
-from texseg.methods.neighbours import coverage, majority, near_boundary, window_radii, window_total
+from texseg.methods.published.decorrelation import decorrelation, probes_for
 from texseg.methods.sample import Sample
+from texseg.numerics.neighbours import coverage, majority, near_boundary, window_radii, window_total
+from texseg.study.study import Study
 
 
 def window_at(point, radii):

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from texseg.methods.potts import Lattice, neighbourhood
+from texseg.numerics.potts import Lattice, neighbourhood
 
 
 def energy(lattice, costs, price, labels):

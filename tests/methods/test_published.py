@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 import texseg
 from texseg import datasets, metrics
 from texseg.arrays import trim
-from texseg.errors import TexsegError, TexsegWarning
+from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
 from texseg.features.base import FeatureBlock
 from texseg.methods import IterativeKMeans, KMeans

@@ -6,7 +6,7 @@ from scipy import ndimage
 from sklearn import metrics as sklearn_metrics
 
 from texseg import datasets, metrics
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 
 def flawed(shape, n_labels, seed=0):

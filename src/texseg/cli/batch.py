@@ -9,15 +9,15 @@ from pathlib import Path
 import click
 
 from texseg import io, report
+from texseg.base.threads import parallel_map, running
 from texseg.cli import console, files
 from texseg.cli.console import Progress
 from texseg.cli.inputs import Failures, open_inputs
-from texseg.cli.job import Job, Outcome, Task, show_shares
 from texseg.cli.options import Values
 from texseg.cli.plan import Plan
+from texseg.cli.task import Job, Outcome, Task, show_shares
 from texseg.execution import cluster
-from texseg.execution.threads import parallel_map, running
-from texseg.result import Result
+from texseg.model.result import Result
 
 # A small image cannot keep several threads busy, so such files are labelled side by side.
 _SMALL_VALUES = 2**20

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from texseg.errors import TexsegError, TexsegWarning
+from texseg.base.errors import TexsegError, TexsegWarning
 
 Progress = Callable[[str, float, int], None]
 

@@ -6,7 +6,7 @@ import click
 
 import texseg
 from texseg import datasets, metrics
-from texseg.cli import console, files, job, options
+from texseg.cli import console, files, options, task
 from texseg.cli.options import PATH, Command, Values
 from texseg.cli.settings import FEATURES, METHODS
 from texseg.report import pictures
@@ -35,11 +35,11 @@ def demo(folder: Path, overwrite: bool, features: Values, method: Values) -> Non
     mosaic, truth = datasets.mosaic(_SHAPE, _N_CLASSES, "photos")
     with console.progress() as progress:
         result = texseg.segment(mosaic, _N_CLASSES, features=feature, method=clustering, progress=progress)
-    job.write_bytes(mosaic_file, pictures.png(mosaic), overwrite)
-    job.write_bytes(truth_file, pictures.png(truth), overwrite)
+    task.write_bytes(mosaic_file, pictures.png(mosaic), overwrite)
+    task.write_bytes(truth_file, pictures.png(truth), overwrite)
     result.save(labels_file, overwrite)
-    job.write_overlay(result, overlay_file, overwrite)
+    task.write_overlay(result, overlay_file, overwrite)
 
-    job.show_shares(mosaic_file, job.shares(result))
+    task.show_shares(mosaic_file, task.shares(result))
     console.say(f"Accuracy: {metrics.accuracy(result.labels, truth):.1%}")
     console.say(f"The picture is {overlay_file}")

@@ -8,10 +8,10 @@ import texseg
 from texseg import io
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
-from texseg.cli.job import write_record
 from texseg.cli.options import PATH, Command, Section, Values
 from texseg.cli.settings import FEATURES, METHODS
-from texseg.recipe import Recipe
+from texseg.cli.task import write_record
+from texseg.model.recipe import Recipe
 
 
 @FEATURES.section

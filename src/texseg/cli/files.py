@@ -10,10 +10,10 @@ from pathlib import Path
 import click
 
 from texseg import io
+from texseg.base.errors import TexsegError
 from texseg.cli import console
 from texseg.cli.options import Values
-from texseg.errors import TexsegError
-from texseg.image import Image
+from texseg.image.image import Image
 
 LABELS, OVERLAY, RECORD = ".labels", ".overlay", ".record.json"
 _PLACEHOLDER = re.compile(r"\{(name|folder)\}")

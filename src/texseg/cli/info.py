@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 import texseg
-from texseg import io, limits
+from texseg import io
+from texseg.base import limits
+from texseg.base.errors import TexsegError
 from texseg.cli import console, files, options
 from texseg.cli.options import PATH, Command, Values
-from texseg.errors import TexsegError
 
 
 @options.reading

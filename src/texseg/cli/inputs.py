@@ -8,7 +8,7 @@ from pathlib import Path
 from texseg import io
 from texseg.cli import console, files
 from texseg.cli.options import Values
-from texseg.image import Image
+from texseg.image.image import Image
 
 
 @dataclass(frozen=True)

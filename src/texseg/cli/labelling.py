@@ -8,9 +8,9 @@ import click
 
 import texseg
 from texseg.cli import batch, options
-from texseg.cli.job import segment_with
 from texseg.cli.options import PATH, Command, Section, Values, option
 from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
+from texseg.cli.task import segment_with
 
 _OUTPUTS = (
     click.Option(

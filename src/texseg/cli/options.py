@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from texseg.execution.memory import DEFAULT_MEMORY, parse_memory
-from texseg.limits import MAX_CLASSES
+from texseg.base.limits import MAX_CLASSES
+from texseg.base.memory import DEFAULT_MEMORY, parse_memory
 
 Values = dict[str, Any]
 PATH = click.Path(path_type=Path, readable=False)  # reading gives the better message, and spares a batch

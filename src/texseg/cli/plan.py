@@ -11,8 +11,8 @@ import click
 from texseg import io
 from texseg.cli import files
 from texseg.cli.inputs import Input
-from texseg.cli.job import Job
 from texseg.cli.options import Values
+from texseg.cli.task import Job
 
 _FOR_EACH_INPUT = {"confidence": "--confidence", "polygons": "--polygons", "model": "--save-model"}
 _SHAREABLE = ("csv", "report")

@@ -7,9 +7,9 @@ import click
 import numpy as np
 
 from texseg import io, metrics
+from texseg.base.errors import reading
 from texseg.cli import console
 from texseg.cli.options import PATH
-from texseg.errors import reading
 from texseg.io.formats import reader_of
 
 _TITLES = {

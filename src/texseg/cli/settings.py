@@ -13,7 +13,7 @@ import numpy as np
 from texseg import api, features, methods
 from texseg.arrays import Array
 from texseg.cli.options import Parsed, Section, Values, listed, option
-from texseg.recipe import scale_of, seed_of
+from texseg.model.recipe import scale_of, seed_of
 
 _ON_THE_GRID = ("contour",)  # settings that are label images, and so are read for each input
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from texseg.arrays import Array, Shape
+from texseg.base.errors import TexsegError
 from texseg.datasets.layouts import regions
-from texseg.errors import TexsegError
 
 
 def binary_noise(

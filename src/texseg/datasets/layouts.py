@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from texseg.arrays import Array, Shape
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 LAYOUTS = ("stripes", "polygons", "curved", "detailed", "scattered")
 

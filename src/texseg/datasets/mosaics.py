@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.errors import TexsegError
 from texseg.datasets.layouts import regions
 from texseg.datasets.textures import PHOTOS, photo, procedural, tinted
-from texseg.errors import TexsegError
 
 _PROCEDURAL_PERIOD = {2: 1024, 3: 96}  # larger mosaics repeat their textures, which keeps them quick to make
 

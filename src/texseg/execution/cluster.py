@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from texseg.errors import TexsegError
-from texseg.execution.threads import Item, Outcome, checkpoint
+from texseg.base.errors import TexsegError
+from texseg.base.threads import Item, Outcome, checkpoint
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.2

@@ -9,18 +9,19 @@ from typing import Any, Literal
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
-from texseg.execution import regions, resampling
+from texseg.base import boxes
+from texseg.base.boxes import region_shape
 from texseg.execution.journal import Journal
 from texseg.execution.recent import RecentWindows
-from texseg.execution.scaling import Scaling
-from texseg.execution.source import Source
-from texseg.execution.survey import check_hints
 from texseg.execution.tiling import Needs, Tiling, plan
-from texseg.execution.window import Window
 from texseg.features.base import Extractor, working_bytes
-from texseg.image import Image
+from texseg.image.image import Image
 from texseg.methods.base import Labeller
-from texseg.views import region_shape
+from texseg.numerics import resampling
+from texseg.study.scaling import Scaling
+from texseg.study.source import Source
+from texseg.study.survey import check_hints
+from texseg.study.window import Window
 
 Product = Literal["labels", "confidence", "layers", "features"]
 Tile = tuple[int, Region]  # a source's index, and a region of the model's grid
@@ -62,8 +63,8 @@ class Job:
                 8 * len(extractor.names),
             )
         else:
-            alignment = regions.common_alignment(extractor.alignment, labeller.alignment)
-            halo = tuple(map(regions.round_up, labeller.halo, alignment))
+            alignment = boxes.common_alignment(extractor.alignment, labeller.alignment)
+            halo = tuple(map(boxes.round_up, labeller.halo, alignment))
             label_bytes = labeller.bytes_per_pixel
         return plan(
             source.shape, Needs(halo, extractor.halo, alignment, label_bytes, feature_bytes), self.memory
@@ -110,10 +111,10 @@ class Job:
         """The tile and its halo, cropped to their valid pixels."""
         source, region = self.sources[index], self.tiling.window(core)
         valid = source.read(region)[1]
-        box = regions.bounding_box(valid, region)
-        if box is None or (valid is not None and not valid[regions.within(core, region)].any()):
+        box = boxes.bounding_box(valid, region)
+        if box is None or (valid is not None and not valid[boxes.within(core, region)].any()):
             return None
-        region = regions.overlap(regions.crop_to(box, self.tiling.needs.alignment), region)
+        region = boxes.overlap(boxes.crop_to(box, self.tiling.needs.alignment), region)
         window = self.recent.take(source, region) or Window(source, region, self.scaling, self.steps)
         if len(self.tiles) == 1:
             self.recent.keep([window])
@@ -140,19 +141,19 @@ class Job:
 def _cut(array: Array, window: Window, own: Region) -> Array:
     """A region of the image's own grid from an array over the window. What lies outside that is masked."""
     source = window.source
-    if source.zoom is None and regions.overlap(own, window.region) == own:
-        return array[(slice(None),) * (array.ndim - len(own)) + regions.within(own, window.region)]
+    if source.zoom is None and boxes.overlap(own, window.region) == own:
+        return array[(slice(None),) * (array.ndim - len(own)) + boxes.within(own, window.region)]
     positions = resampling.nearest(own, source.zoom or (1.0,) * len(own), source.shape)
     inside = [at.clip(span.start, span.stop - 1) for at, span in zip(positions, window.region, strict=True)]
     return resampling.pick(array, window.region, inside)
 
 
 def _cut_valid(window: Window, core: Region) -> Array | None:
-    shared = regions.overlap(core, window.region)
+    shared = boxes.overlap(core, window.region)
     if window.valid is None and shared == core:
         return None
     valid = np.zeros(region_shape(core), bool)
-    valid[regions.within(shared, core)] = (
-        True if window.valid is None else window.valid[regions.within(shared, window.region)]
+    valid[boxes.within(shared, core)] = (
+        True if window.valid is None else window.valid[boxes.within(shared, window.region)]
     )
     return valid

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
-from texseg.execution import regions
+from texseg.base import boxes
+from texseg.base.boxes import blocks, region_shape
+from texseg.base.threads import as_guest
+from texseg.base.views import LazyArray
 from texseg.execution.job import DTYPES, Job, Tile
 from texseg.execution.sealed import Sealed, folder_of, open_zarr
-from texseg.execution.source import Source
-from texseg.execution.threads import as_guest
-from texseg.execution.window import fill_reach
-from texseg.views import LazyArray, blocks, region_shape
+from texseg.study.source import Source
+from texseg.study.window import fill_reach
 
 _RESAMPLING_MARGIN = 4  # pixels of the coarser grid that the filter reaches, with some for rounding
 
@@ -52,10 +53,10 @@ def writing_tasks(job: Job, store: Any) -> list[Any]:
     from dask import delayed
 
     labels, folder = lazy_array(job), folder_of(store)
-    size = tuple(map(regions.round_up, labels.chunksize, store.shards or store.chunks))
+    size = tuple(map(boxes.round_up, labels.chunksize, store.shards or store.chunks))
     parts = labels.rechunk(size, method="tasks").to_delayed().ravel()
-    boxes = blocks(labels.shape, size)
-    return [delayed(texseg_write)(folder, box, part) for box, part in zip(boxes, parts, strict=True)]
+    places = blocks(labels.shape, size)
+    return [delayed(texseg_write)(folder, box, part) for box, part in zip(places, parts, strict=True)]
 
 
 def texseg_write(folder: Path, box: Region, values: Array) -> None:
@@ -78,21 +79,21 @@ def tasks(job: Job) -> list[Any]:
     found = []
     for tile in job.tiles:
         context = dict(zip(job.image.axes, _context(job, tile), strict=True))
-        boxes, parts = {}, {}
+        places, parts = {}, {}
         for name, array in graphs.items():
             axes = job.image.source_axes if name == "source" else job.image.axes[-array.ndim :]
-            boxes[name] = tuple(context.get(a, slice(0, n)) for a, n in zip(axes, array.shape, strict=True))
-            parts[name] = array[boxes[name]]
-        found.append(delayed(texseg_tile)(shared, Sealed((tile, boxes)), parts))
+            places[name] = tuple(context.get(a, slice(0, n)) for a, n in zip(axes, array.shape, strict=True))
+            parts[name] = array[places[name]]
+        found.append(delayed(texseg_tile)(shared, Sealed((tile, places)), parts))
     return found
 
 
 def texseg_tile(shared: Sealed, where: Sealed, parts: dict[str, Array]) -> dict[str, Array]:
-    job, (tile, boxes) = shared.value, where.value
+    job, (tile, places) = shared.value, where.value
     if parts:
         source = job.sources[tile[0]]
         arrays = {"source": source.image.source, "mask": source.mask, "hints": source.hints}
-        filled = {name: replace(arrays[name], box=boxes[name], values=part) for name, part in parts.items()}
+        filled = {name: replace(arrays[name], box=places[name], values=part) for name, part in parts.items()}
         job = replace(
             job, sources=[*job.sources[: tile[0]], _with_arrays(source, filled), *job.sources[tile[0] + 1 :]]
         )
@@ -110,8 +111,8 @@ class _Excerpt(LazyArray):
     values: Any = None
 
     def read(self, region: Region) -> Array:
-        assert regions.overlap(region, self.box) == region
-        return self.values[regions.within(region, self.box)]
+        assert boxes.overlap(region, self.box) == region
+        return self.values[boxes.within(region, self.box)]
 
 
 def _with_arrays(source: Source, arrays: dict[str, Any]) -> Source:
@@ -122,9 +123,9 @@ def _with_arrays(source: Source, arrays: dict[str, Any]) -> Source:
 def _context(job: Job, tile: Tile) -> Region:
     """All of the image that a tile may read."""
     source, halo = job.sources[tile[0]], job.extractor.halo
-    region = regions.grow(regions.grow(job.tiling.window(tile[1]), halo), fill_reach(halo, job.steps)[1])
+    region = boxes.grow(boxes.grow(job.tiling.window(tile[1]), halo), fill_reach(halo, job.steps)[1])
     if source.zoom:
         margin = [math.ceil(_RESAMPLING_MARGIN / min(zoom, 1)) for zoom in source.zoom]
-        region = regions.grow(source.own_region(region), margin)
+        region = boxes.grow(source.own_region(region), margin)
     planes = job.place(tile)[: len(source.plane)]
-    return (*planes, *regions.overlap(region, regions.whole(source.upright.shape)))
+    return (*planes, *boxes.overlap(region, boxes.whole(source.upright.shape)))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from texseg.arrays import Region
-from texseg.execution.source import Source
-from texseg.execution.window import Window
+from texseg.study.source import Source
+from texseg.study.window import Window
 
 
 class RecentWindows:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.errors import TexsegError, check_range
+from texseg.base.errors import TexsegError, check_range
+from texseg.base.memory import parse_memory
+from texseg.base.threads import Progress, parallel_map, report, running
 from texseg.execution import cluster, lazy
 from texseg.execution.job import DTYPES, Job
-from texseg.execution.memory import new_store, parse_memory
-from texseg.execution.threads import Progress, parallel_map, report, running
+from texseg.execution.spill import new_store
 
 _STAGES = {"labels": "labelling", "confidence": "confidence", "layers": "layers", "features": "features"}
 

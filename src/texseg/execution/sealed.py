@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 
 class Sealed:

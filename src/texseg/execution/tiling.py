@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 from texseg.arrays import Region, Shape
-from texseg.errors import TexsegError
-from texseg.execution import regions
-from texseg.execution.memory import working_memory
-from texseg.views import blocks
+from texseg.base import boxes
+from texseg.base.boxes import blocks
+from texseg.base.errors import TexsegError
+from texseg.base.memory import working_memory
 
 # Larger tiles would save little halo, and make progress, resuming and a cluster's shares coarse.
 _AMPLE_PIXELS = 1024**2
@@ -62,7 +62,7 @@ class Tiling:
 
     def window(self, tile: Region) -> Region:
         """The tile and the label halo that the image has round it."""
-        return regions.overlap(regions.grow(tile, self.needs.label_halo), regions.whole(self.shape))
+        return boxes.overlap(boxes.grow(tile, self.needs.label_halo), boxes.whole(self.shape))
 
     def at_once(self, memory: int) -> int:
         return max(1, working_memory(memory) // self.peak_bytes)
@@ -109,4 +109,4 @@ def _next_side(tiling: Tiling, axis: int) -> int:
     """The next shorter aligned side that cuts the axis evenly."""
     length, step = tiling.shape[axis], tiling.needs.alignment[axis]
     shorter = max(1, (tiling.sides[axis] - 1) // step) * step
-    return regions.round_up(length / math.ceil(length / shorter), step)
+    return boxes.round_up(length / math.ceil(length / shorter), step)

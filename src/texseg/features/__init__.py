@@ -1,11 +1,11 @@
 """What is measured at each pixel."""
 
 from texseg.features.base import Feature
-from texseg.features.energy import Energy
-from texseg.features.fractal import Fractal, fractal_dimension
-from texseg.features.intensity import Intensity
+from texseg.features.published.energy import Energy
+from texseg.features.published.fractal import Fractal, fractal_dimension
+from texseg.features.published.intensity import Intensity
+from texseg.features.published.wavelet import Wavelet
 from texseg.features.texture import Texture
-from texseg.features.wavelet import Wavelet
 
 BY_NAME: dict[str, type[Feature]] = {
     "texture": Texture,

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
+    from texseg.study.study import Study
 
 
 @dataclass(frozen=True)

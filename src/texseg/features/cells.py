@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.execution.regions import common_alignment
+from texseg.base.boxes import common_alignment
 from texseg.features.base import Extractor
-from texseg.filters.raster import Raster, pitch_of
+from texseg.numerics.raster import Raster, pitch_of
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
-    from texseg.execution.window import Window
+    from texseg.study.study import Study
+    from texseg.study.window import Window
 
 CELL_SIDE = {2: 4, 3: 2}
 _SAMPLE_PIXELS = (1_400_000, 2_500_000)  # the least and the most, at scale 1

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape, trim
-from texseg.errors import TexsegError, check_range
-from texseg.execution.threads import parallel_map
+from texseg.base.errors import TexsegError, check_range
+from texseg.base.threads import parallel_map
 from texseg.filters.masks import MAX_LENGTH, REACH, direction_at, sample_gabor
 
 _STRIP_PIXELS = 1 << 18  # a strip's intermediate arrays stay in the processor's cache

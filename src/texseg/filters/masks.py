@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from texseg.arrays import Array
-from texseg.errors import TexsegError, check_range
+from texseg.base.errors import TexsegError, check_range
 
 Border = Literal["zeros", "mirror"]
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from texseg.image import ChannelAxis, Image, as_image
+from texseg.image.image import ChannelAxis, Image, as_image
 from texseg.io.atomic import PathLike, atomic_output, check_output
 from texseg.io.formats import images_in, output_suffix, stem
 from texseg.io.labels import read_labels
 from texseg.io.output import check_format, default_suffix, read_record, write_labels, write_maps
-from texseg.io.statistics import class_statistics, write_statistics
 from texseg.io.strokes import read_hints
+from texseg.measure.statistics import class_statistics, write_statistics
 
 __all__ = [
     "atomic_output",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 
 PathLike = str | os.PathLike[str]
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from texseg.errors import TexsegError, reading
-from texseg.image import ChannelAxis, Image
+from texseg.base.errors import TexsegError, reading
+from texseg.image.image import ChannelAxis, Image
 from texseg.io.atomic import PathLike, is_zarr, is_zarr_labels
 
 # A file is known by how it starts, whatever its name. Each module has ``read(path, series, channel_axis)``.

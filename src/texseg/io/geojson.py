@@ -10,9 +10,9 @@ import numpy as np
 from rasterio import features, transform, warp
 
 from texseg.arrays import Array
-from texseg.io.geometry import MapGrid
+from texseg.base.palette import class_colours
+from texseg.image.geometry import MapGrid
 from texseg.io.product import Product
-from texseg.palette import class_colours
 
 _FEATURE = (
     '{"type": "Feature", "properties": {"class": %d, "fill": "#%s"}, '

@@ -15,11 +15,11 @@ from rasterio.errors import NotGeoreferencedWarning
 from rasterio.windows import Window
 
 from texseg.arrays import Array, Region
-from texseg.image import Image
-from texseg.io.geometry import MapGrid
+from texseg.base.views import LazyArray
+from texseg.image.geometry import MapGrid
+from texseg.image.image import Image
 from texseg.io.product import Product
 from texseg.io.tiff import GDAL_METADATA, GDAL_NODATA, GEO_TAGS
-from texseg.views import LazyArray
 
 _RADIUS, _ECCENTRICITY_SQUARED = 6_378_137.0, 0.00669437999014  # WGS 84
 

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from texseg import limits
 from texseg.arrays import Array, Region, Shape
-from texseg.errors import TexsegError, reading
-from texseg.image import Image
+from texseg.base import limits
+from texseg.base.boxes import region_shape
+from texseg.base.errors import TexsegError, reading
+from texseg.base.views import LazyArray, View
+from texseg.image.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
+from texseg.image.image import Image
 from texseg.io import npy, pictures
 from texseg.io.formats import open_image, reader_of
-from texseg.io.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
-from texseg.views import LazyArray, View, region_shape
 
 TOLERANCE = 0.1  # pixels, at the far corners of the grid
 _JPEG_NOISE = 48  # grey levels

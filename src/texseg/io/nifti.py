@@ -10,16 +10,16 @@ from typing import IO, Any
 import nibabel
 import numpy as np
 
-from texseg import limits, units
 from texseg.arrays import Array, Shape
-from texseg.coding import Coding
-from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image, axis_number
+from texseg.base import limits, units
+from texseg.base.errors import TexsegError
+from texseg.base.views import View
+from texseg.image.coding import Coding
+from texseg.image.geometry import PatientGrid, affine_of, known_steps, patient_fields
+from texseg.image.image import ChannelAxis, Image, axis_number
 from texseg.io.formats import GZIP, nifti_header_of
-from texseg.io.geometry import PatientGrid, affine_of, known_steps, patient_fields
 from texseg.io.product import Product
 from texseg.io.stores import Decoded, RawFile
-from texseg.views import View
 
 _RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # NIfTI's axes point right and forward: from LPS, and back
 # All that an output takes from its source's header. The text fields may name the patient.

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Shape
-from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image, bare_image
+from texseg.base.errors import TexsegError
+from texseg.base.views import View
+from texseg.image.image import ChannelAxis, Image, bare_image
 from texseg.io.product import Product
 from texseg.io.stores import RawFile
-from texseg.views import View
 
 
 def open_array(path: Path) -> RawFile | View:

@@ -8,12 +8,12 @@ from typing import Any
 import nrrd
 import numpy as np
 
-from texseg import limits, units
 from texseg.arrays import Array
-from texseg.coding import Coding
-from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image, axis_number
-from texseg.io.geometry import affine_of, known_steps, patient_fields
+from texseg.base import limits, units
+from texseg.base.errors import TexsegError
+from texseg.image.coding import Coding
+from texseg.image.geometry import affine_of, known_steps, patient_fields
+from texseg.image.image import ChannelAxis, Image, axis_number
 from texseg.io.product import Product
 from texseg.io.stores import Decoded
 

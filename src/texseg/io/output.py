@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from texseg import limits
-from texseg.errors import TexsegError, TexsegWarning, reading
-from texseg.image import Image
+from texseg.base import limits
+from texseg.base.boxes import blocks, streaming_size
+from texseg.base.errors import TexsegError, TexsegWarning, reading
+from texseg.image.geometry import MapGrid, StageGrid, position_in_patient
+from texseg.image.image import Image
 from texseg.io.atomic import PathLike, atomic_output, is_zarr_labels
 from texseg.io.formats import WRITERS, load, output_suffix, reader_of
-from texseg.io.geometry import MapGrid, StageGrid, position_in_patient
 from texseg.io.npy import create_array
 from texseg.io.product import Product
-from texseg.views import blocks, streaming_size
 
 _LABELS_ONLY = (".png", ".dcm", ".geojson")
 _STREAMED = ("tiff_writer", "zarr_writer", "npy", "nifti")

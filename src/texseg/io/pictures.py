@@ -9,13 +9,13 @@ import numpy as np
 import PIL.Image
 from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin
 
-from texseg import limits
 from texseg.arrays import Array
-from texseg.coding import Coding
-from texseg.image import ChannelAxis, Image
+from texseg.base import limits
+from texseg.base.views import View
+from texseg.image.coding import Coding
+from texseg.image.image import ChannelAxis, Image
 from texseg.io.product import Product
 from texseg.io.stores import Decoded
-from texseg.views import View
 
 _EXIF_ORIENTATION = 0x0112
 # For each orientation, the viewer's names for the stored axes, and which of them run backwards.

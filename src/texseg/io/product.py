@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array, Region
-from texseg.image import Image
-from texseg.views import View, blocks, streaming_size
+from texseg.base.boxes import blocks, streaming_size
+from texseg.base.views import View
+from texseg.image.image import Image
 
 SLAB_BYTES = 2**24
 

@@ -11,10 +11,11 @@ from typing import IO, Any, ClassVar
 
 import numpy as np
 
-from texseg import limits
 from texseg.arrays import Array, Region, Shape
-from texseg.errors import TexsegError
-from texseg.views import LazyArray, region_shape
+from texseg.base import limits
+from texseg.base.boxes import region_shape
+from texseg.base.errors import TexsegError
+from texseg.base.views import LazyArray
 
 MAPPED_BYTES = 8 * 2**20  # mapped pages count as resident, so a file is mapped a piece at a time
 KEPT_BYTES = 256 * 2**20  # of decoded files, beyond the last few

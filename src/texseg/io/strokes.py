@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.errors import TexsegError, reading
-from texseg.image import Image
+from texseg.base.errors import TexsegError, reading
+from texseg.image.image import Image
 from texseg.io.formats import open_image, reader_of
 from texseg.io.labels import Labels, read_labels
 from texseg.io.pictures import is_jpeg

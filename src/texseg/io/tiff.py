@@ -11,14 +11,14 @@ from xml.etree import ElementTree
 import numpy as np
 import tifffile
 
-from texseg import limits, units
-from texseg.coding import Coding
-from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image, bare_image
+from texseg.base import limits, units
+from texseg.base.errors import TexsegError
+from texseg.base.views import View
+from texseg.image.coding import Coding
+from texseg.image.geometry import known_steps
+from texseg.image.image import ChannelAxis, Image, bare_image
 from texseg.io.formats import choose_series, load
-from texseg.io.geometry import known_steps
 from texseg.io.tiff_store import open_series, open_tiff
-from texseg.views import View
 
 GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 GDAL_METADATA, GDAL_NODATA = 42112, 42113

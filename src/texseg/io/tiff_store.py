@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from texseg import limits
 from texseg.arrays import Array, Region, Shape
-from texseg.errors import TexsegError
+from texseg.base import limits
+from texseg.base.boxes import region_shape
+from texseg.base.errors import TexsegError
+from texseg.base.views import LazyArray
 from texseg.io.stores import Decoded, RawFile
-from texseg.views import LazyArray, region_shape
 
 WHOLE_BYTES = 16 * 2**20  # a series this small is decoded whole
 WIDEST_TILE = 1024

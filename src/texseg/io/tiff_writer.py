@@ -11,11 +11,12 @@ import numpy as np
 import tifffile
 
 from texseg.arrays import Array
+from texseg.base.boxes import blocks
+from texseg.base.palette import class_colours
+from texseg.base.views import View
+from texseg.image.geometry import MapGrid
 from texseg.io.formats import load
-from texseg.io.geometry import MapGrid
 from texseg.io.product import Product
-from texseg.palette import class_colours
-from texseg.views import View, blocks
 
 TILE = 256
 LARGEST_PAGE = 4096**2  # above this, pages are tiled; below it they are not, as ImageJ opens no tiles

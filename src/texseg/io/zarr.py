@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import zarr
 
-from texseg import limits, units
-from texseg.coding import Coding
-from texseg.errors import TexsegError
-from texseg.image import ChannelAxis, Image, bare_image
+from texseg.base import limits, units
+from texseg.base.errors import TexsegError
+from texseg.image.coding import Coding
+from texseg.image.geometry import StageGrid, known_steps
+from texseg.image.image import ChannelAxis, Image, bare_image
 from texseg.io.formats import choose_series
-from texseg.io.geometry import StageGrid, known_steps
 
 _AXES = {"time": "T", "channel": "C", "band": "C", "lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"}
 

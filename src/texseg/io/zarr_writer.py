@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import zarr
 
-from texseg import units
-from texseg.io.geometry import StageGrid, affine_of
+from texseg.base import units
+from texseg.base.boxes import blocks, streaming_size
+from texseg.base.palette import class_colours
+from texseg.image.geometry import StageGrid, affine_of
 from texseg.io.product import Product
 from texseg.io.zarr import ome_attributes
-from texseg.palette import class_colours
-from texseg.views import blocks, streaming_size
 
 SMALLEST_SIDE = 256  # a pyramid goes on until a level's sides are no longer than this
 Level = dict[str, tuple[int, float, float]]  # size, scale and offset along each axis

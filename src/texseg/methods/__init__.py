@@ -2,10 +2,10 @@
 
 from texseg.methods.adaptive import Adaptive
 from texseg.methods.base import Method
-from texseg.methods.chan_vese import ChanVese
-from texseg.methods.fcm import FuzzyCMeans
-from texseg.methods.iterative_kmeans import IterativeKMeans
-from texseg.methods.kmeans import KMeans
+from texseg.methods.published.chan_vese import ChanVese
+from texseg.methods.published.fcm import FuzzyCMeans
+from texseg.methods.published.iterative_kmeans import IterativeKMeans
+from texseg.methods.published.kmeans import KMeans
 
 BY_NAME: dict[str, type[Method]] = {
     "adaptive": Adaptive,

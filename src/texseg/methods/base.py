@@ -9,8 +9,8 @@ from texseg.arrays import Array, Shape
 from texseg.features.base import Extractor
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
-    from texseg.execution.window import Window
+    from texseg.study.study import Study
+    from texseg.study.window import Window
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.methods.neighbours import coverage, window_totals
+from texseg.numerics.neighbours import coverage, window_totals
 
 
 def margin_confidence(

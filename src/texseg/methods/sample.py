@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.execution.threads import parallel_map
+from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
-from texseg.methods.lloyd import Anchors
-from texseg.methods.neighbours import coverage, window_radii, window_total
+from texseg.numerics.kmeans import Anchors
+from texseg.numerics.neighbours import coverage, window_radii, window_total
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
-    from texseg.execution.window import Window
+    from texseg.study.study import Study
+    from texseg.study.window import Window
 
 _TABLE_VALUES = 1 << 20
 _POINTS = (1 << 14, 1 << 16)  # the least and the most, whatever the vectors' length

@@ -10,7 +10,7 @@ from texseg.features.base import Extractor
 from texseg.methods.base import Labelling
 
 if TYPE_CHECKING:
-    from texseg.execution.window import Window
+    from texseg.study.window import Window
 
 
 @dataclass(frozen=True)

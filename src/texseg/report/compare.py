@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from texseg.errors import TexsegError
-from texseg.execution.threads import Progress
+from texseg.base.errors import TexsegError
+from texseg.base.threads import Progress
 from texseg.features import Fractal, Wavelet
-from texseg.image import Image, as_image
+from texseg.image.image import Image, as_image
 from texseg.io.atomic import PathLike
 from texseg.methods import IterativeKMeans
-from texseg.recipe import Auto, classes_of, scale_of, seed_of
+from texseg.model.recipe import Auto, classes_of, scale_of, seed_of
 from texseg.report import examples, markup
 from texseg.report.experiments import PLAIN_WINDOW, STARTS, WAVELET_METHODS, Project
 from texseg.report.gallery import Gallery

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image as Pillow
 
 import texseg
-from texseg import limits
 from texseg.arrays import Array
+from texseg.base import limits
 from texseg.features import Energy, Fractal, Wavelet
 from texseg.methods import IterativeKMeans, KMeans
 from texseg.report import pictures

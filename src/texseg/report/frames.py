@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.execution.threads import parallel_map
-from texseg.image import Image
+from texseg.base.threads import parallel_map
+from texseg.image.image import Image
 from texseg.report import pictures
 from texseg.report.markup import embedded
 from texseg.report.section import Section

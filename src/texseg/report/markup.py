@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from PIL import Image as Pillow
 
-from texseg import __version__, limits
+from texseg import __version__
 from texseg.arrays import Array
-from texseg.errors import TexsegError
-from texseg.image import Image
+from texseg.base import limits
+from texseg.base.errors import TexsegError
+from texseg.base.palette import class_colours
+from texseg.image.image import Image
 from texseg.io.atomic import PathLike, atomic_output
-from texseg.palette import class_colours
 from texseg.report.pictures import OPACITY, paletted
 
 Command = str | Sequence[str] | None

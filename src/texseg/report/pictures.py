@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image as Pillow
 
 from texseg.arrays import Array
+from texseg.base.palette import class_colours
 from texseg.execution.lazy import is_dask
-from texseg.palette import class_colours
 from texseg.report.section import Section
 
 if TYPE_CHECKING:
-    from texseg.image import Image
-    from texseg.result import Result
+    from texseg.image.image import Image
+    from texseg.model.result import Result
 
 OPACITY = 0.45
 NO_DATA_GREY = 24

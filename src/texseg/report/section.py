@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image as Pillow
 
 from texseg.arrays import Array, Region, Shape
+from texseg.base.boxes import blocks, region_shape, streaming_size
 from texseg.execution.lazy import is_dask
-from texseg.execution.memory import new_store
-from texseg.image import Image
-from texseg.views import blocks, region_shape, streaming_size
+from texseg.execution.spill import new_store
+from texseg.image.image import Image
 
 WINDOW_VALUES = 1 << 22
 HELD_MEMORY = 10**9

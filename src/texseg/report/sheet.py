@@ -10,7 +10,7 @@ from texseg.report.section import worked_out
 from texseg.report.sizes import Sizes
 
 if TYPE_CHECKING:
-    from texseg.result import Result
+    from texseg.model.result import Result
 
 THUMBNAIL_SIDE = 400
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.errors import TexsegError, TexsegWarning
-from texseg.execution.threads import Progress, parallel_map
-from texseg.image import Image
-from texseg.limits import MAX_CLASSES
-from texseg.palette import class_colours
+from texseg.base.errors import TexsegError, TexsegWarning
+from texseg.base.limits import MAX_CLASSES
+from texseg.base.palette import class_colours
+from texseg.base.threads import Progress, parallel_map
+from texseg.image.image import Image
 from texseg.report import markup, pictures
 from texseg.report.frames import Frames, packed
 from texseg.report.markup import Command, Html, counted, css_colour, embedded, tag
@@ -21,7 +21,7 @@ from texseg.report.section import Section, worked_out
 from texseg.report.sizes import Sizes
 
 if TYPE_CHECKING:
-    from texseg.result import Result
+    from texseg.model.result import Result
 
 MOST_RELABELLED = 1 << 25  # pixels; each neighbouring K is two more passes over the whole image
 

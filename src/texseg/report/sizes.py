@@ -7,7 +7,7 @@ import numpy as np
 
 from texseg import io
 from texseg.arrays import Array
-from texseg.image import Image
+from texseg.image.image import Image
 
 UNIT_SIGNS = str.maketrans({"^": "", "2": "²", "3": "³"})
 

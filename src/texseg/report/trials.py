@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 import texseg
-from texseg import limits, metrics
+from texseg import metrics
 from texseg.arrays import Array
-from texseg.errors import TexsegError, TexsegWarning
-from texseg.image import Image, as_image
+from texseg.base import limits
+from texseg.base.errors import TexsegError, TexsegWarning
+from texseg.image.image import Image, as_image
 from texseg.io import read_labels
-from texseg.recipe import Auto
+from texseg.model.recipe import Auto
 from texseg.report import pictures
 from texseg.report.section import Section
 

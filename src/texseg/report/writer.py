@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from texseg.execution.threads import Progress
+from texseg.base.threads import Progress
 from texseg.io.atomic import PathLike
 from texseg.report.markup import Command, name_of, write_page
 from texseg.report.sheet import Summary, sheet_page
 from texseg.report.single import single_page
 
 if TYPE_CHECKING:
-    from texseg.result import Result
+    from texseg.model.result import Result
 
 
 def write_report(

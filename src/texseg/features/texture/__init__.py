@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.errors import check_range
-from texseg.execution.threads import parallel_map
+from texseg.base.errors import check_range
+from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock
 from texseg.features.cells import cell_windows, random_pixels
 from texseg.features.texture.measures import Measured, Measures
 from texseg.features.texture.resolution import natural_scale
-from texseg.features.words import codebook, histograms, words_of
-from texseg.filters.raster import Raster
+from texseg.numerics.codebooks import codebook, histograms, words_of
+from texseg.numerics.raster import Raster
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
-    from texseg.execution.window import Window
+    from texseg.study.study import Study
+    from texseg.study.window import Window
 
 # Brightness, red against green, and yellow against blue.
 _OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)

@@ -8,12 +8,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.errors import TexsegError
-from texseg.execution.regions import round_up
-from texseg.execution.threads import parallel_map
+from texseg.base.boxes import round_up
+from texseg.base.errors import TexsegError
+from texseg.base.threads import parallel_map
 from texseg.features.cells import cell_of, whole_cells
 from texseg.features.texture.waves import Band, band
-from texseg.filters.raster import Raster, pitch_of
+from texseg.numerics.raster import Raster, pitch_of
 
 # Each wavelength, and the length of the samples that it is measured on.
 _BANDS = {2: ((2.6, 1), (4.5, 1), (9.0, 2), (18.0, 4)), 3: ((2.6, 1), (4.5, 1))}

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.filters.raster import Raster, pitch_of
+from texseg.numerics.raster import Raster, pitch_of
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
+    from texseg.study.study import Study
 
 # Second differences grow with their lag by 1 in noise, by up to 2.4 in sharp pictures, by about 3 in
 # enlarged ones and by 4 on a smooth surface.

@@ -10,7 +10,7 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.filters.bank import GaborBank
-from texseg.filters.raster import Raster
+from texseg.numerics.raster import Raster
 
 _ENVELOPE = 0.5  # σ, in wavelengths
 _REACH = 2.4  # in σ

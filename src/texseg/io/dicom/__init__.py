@@ -8,14 +8,14 @@ import numpy as np
 from pydicom import Dataset
 from pydicom.uid import MediaStorageDirectoryStorage
 
-from texseg import limits
-from texseg.errors import TexsegError, reading
-from texseg.image import ChannelAxis, Image
+from texseg.base import limits
+from texseg.base.errors import TexsegError, reading
+from texseg.image.geometry import PatientGrid, patient_fields
+from texseg.image.image import ChannelAxis, Image
 from texseg.io.dicom.frames import Frame, frames_of
 from texseg.io.dicom.pixels import decode_segmentation, decode_stack, read_file
 from texseg.io.dicom.stack import stack_frames
 from texseg.io.formats import choose_series, dicom_files
-from texseg.io.geometry import PatientGrid, patient_fields
 from texseg.io.stores import Decoded
 
 SAME_DIRECTION = SAME_SPACING = 1e-3

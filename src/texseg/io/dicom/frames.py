@@ -9,8 +9,8 @@ from pydicom import Dataset
 from pydicom.datadict import keyword_dict
 from pydicom.tag import Tag
 
-from texseg import limits
 from texseg.arrays import Array
+from texseg.base import limits
 
 _TURN = (
     "TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber",

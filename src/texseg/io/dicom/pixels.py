@@ -9,12 +9,12 @@ from pydicom import Dataset
 from pydicom.pixels import apply_color_lut, apply_modality_lut
 
 from texseg.arrays import Array
-from texseg.errors import reading
-from texseg.io.dicom import codec
+from texseg.base.errors import reading
+from texseg.io.dicom import decoders
 from texseg.io.dicom.frames import Frame
 from texseg.io.dicom.stack import Stack
 
-codec.register()
+decoders.register()
 
 
 def read_file(path: Path, pixels: bool = True) -> Dataset:

@@ -11,12 +11,12 @@ from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.valuerep import format_number_as_ds
 
-from texseg.errors import TexsegError
-from texseg.image import Image
+from texseg.base.errors import TexsegError
+from texseg.base.palette import class_colours
+from texseg.image.image import Image
 from texseg.io.dicom.pixels import read_file
 from texseg.io.dicom.stack import Stack
 from texseg.io.product import Product
-from texseg.palette import class_colours
 
 # A SEG must have these, if empty, and anonymisers often remove them.
 _MAY_BE_EMPTY = (

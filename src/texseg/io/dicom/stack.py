@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.errors import TexsegError
+from texseg.base.errors import TexsegError
 from texseg.io.dicom.frames import Frame
 
 SAME_PLACE = 0.01  # mm

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.errors import TexsegError, TexsegWarning, check_range
-from texseg.execution.threads import both
+from texseg.base.errors import TexsegError, TexsegWarning, check_range
+from texseg.base.threads import both
 from texseg.features.base import Extractor
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.labeller import AdaptiveLabeller, Level
@@ -20,7 +20,7 @@ from texseg.methods.adaptive.tally import Tally
 from texseg.methods.base import class_order
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
+    from texseg.study.study import Study
 
 _LEAST_PARTS = 27
 _SMOOTHNESS_BY_SIZE = (0.35, 0.9, 1.15), (0.6, 0.95, 2.3)

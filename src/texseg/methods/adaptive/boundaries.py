@@ -8,15 +8,15 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.features.cells import valid_cells
-from texseg.filters.raster import repeated
 from texseg.methods.adaptive.graph import relative
 from texseg.methods.adaptive.parts import FORBIDDEN
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
-from texseg.methods.neighbours import near_boundary
-from texseg.methods.potts import Lattice
+from texseg.numerics.neighbours import near_boundary
+from texseg.numerics.potts import Lattice
+from texseg.numerics.raster import repeated
 
 if TYPE_CHECKING:
-    from texseg.execution.window import Window
+    from texseg.study.window import Window
 
 _SWEEPS = 6
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.filters.raster import Raster
 from texseg.methods.adaptive.boundaries import Placed
-from texseg.methods.neighbours import coverage, near_boundary, window_total
+from texseg.numerics.neighbours import coverage, near_boundary, window_total
+from texseg.numerics.raster import Raster
 
 _RADII = {2: (3, 7), 3: (2, 4)}  # near and far, in cells
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.methods.potts import Lattice
+from texseg.numerics.potts import Lattice
 
 _GAP = 8  # in nodes: more than any lag
 

@@ -17,10 +17,10 @@ from texseg.methods.adaptive.metric import distances, whitening
 from texseg.methods.adaptive.parts import FORBIDDEN
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
 from texseg.methods.base import Labelling
-from texseg.methods.potts import Lattice, padded_count
+from texseg.numerics.potts import Lattice, padded_count
 
 if TYPE_CHECKING:
-    from texseg.execution.window import Window
+    from texseg.study.window import Window
 
 _RIDGE = 0.1
 _UNEXPLAINED = 15.0  # stands for a cell's squared distance in the directions that tell no classes apart

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.execution.threads import checkpoint
+from texseg.base.threads import checkpoint
 from texseg.methods.adaptive import cues
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.tally import Tally

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.execution.threads import checkpoint
+from texseg.base.threads import checkpoint
 from texseg.methods.adaptive.graph import Graph, covariance
 from texseg.methods.adaptive.metric import class_sums, distances, whitening
-from texseg.methods.lloyd import cluster, scattered_centres
-from texseg.methods.vectors import Vectors
+from texseg.numerics.kmeans import cluster, scattered_centres
+from texseg.numerics.vectors import Vectors
 
 _RIDGE = 0.2
 _KMEANS_ITERATIONS = 8

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.features.words import codebook, words_of
+from texseg.numerics.codebooks import codebook, words_of
 
 if TYPE_CHECKING:
-    from texseg.execution.window import Window
+    from texseg.study.window import Window
 
 _TONE_WORDS, _COLOUR_WORDS, _PATTERN_WORDS = 16, 40, 32
 _FAINT = np.float32(0.03)  # patterns stronger than this differ in shape more than in strength

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.execution.threads import parallel_map
+from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.features.cells import (
     CellExtractor,
@@ -17,14 +17,14 @@ from texseg.features.cells import (
     cells_of,
     valid_cells,
 )
-from texseg.filters.raster import pitch_of
 from texseg.methods.adaptive.boundaries import block_hints
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
+from texseg.numerics.raster import pitch_of
 
 if TYPE_CHECKING:
-    from texseg.execution.study import Study
-    from texseg.execution.window import Window
+    from texseg.study.study import Study
+    from texseg.study.window import Window
 
 _LEAST_NODES = 1300
 _PIXELS = 20_000

@@ -1,0 +1,30 @@
+"""The memory budget."""
+
+import math
+import re
+from numbers import Real
+from typing import Any
+
+from texseg.base.errors import TexsegError
+
+DEFAULT_MEMORY = 1_500_000_000
+_LEAST_MEMORY = 100_000
+_PROCESS_BYTES = 250_000_000  # Python, NumPy, Numba and a format's library
+RESULT_SHARE = 8  # a result stays in memory if it takes at most this fraction of the budget
+_SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+
+
+def parse_memory(memory: float | str | None) -> int:
+    """Bytes, from a number or from text such as "2GB" or "512 MiB"."""
+    size: Any = DEFAULT_MEMORY if memory is None else memory
+    if isinstance(size, str) and (match := _SIZE.fullmatch(size)):
+        number, prefix, binary = match.groups()
+        size = float(number) * (1024 if binary else 1000) ** " kmgt".index((prefix or " ").lower())
+    if not isinstance(size, Real) or not _LEAST_MEMORY <= float(size) < math.inf:
+        raise TexsegError(f"memory must be a size such as '2GB' or '500MB', not {memory!r}")
+    return int(float(size))
+
+
+def working_memory(memory: int) -> int:
+    """What the budget leaves for windows."""
+    return memory - memory // RESULT_SHARE - min(_PROCESS_BYTES, memory // 2)

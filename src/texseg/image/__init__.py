@@ -1,0 +1,1 @@
+"""An image as texseg sees it: its axes, values, position and classes."""

@@ -1,0 +1,107 @@
+"""Where an image's grid lies: in a patient, on a map, or on a microscope's stage."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.base import limits, units
+from texseg.base.errors import TexsegError
+from texseg.image.image import Image
+
+
+@dataclass(frozen=True, eq=False)
+class PatientGrid:
+    """``affine`` takes (X, Y, Z, 1) to millimetres towards the patient's left, back and head (LPS)."""
+
+    affine: Array | None  # None where the file gives no position
+    header: Any = None  # what an output of the source's own family copies
+
+
+@dataclass(frozen=True, eq=False)
+class MapGrid:
+    profile: dict[str, Any]  # rasterio's crs, with transform or gcps, and rpcs
+    tags: dict[str, str]
+    row_areas: Array | None = None  # of a pixel in each row, where the grid is in degrees
+
+
+@dataclass(frozen=True, eq=False)
+class StageGrid:
+    """The pyramid of an OME-Zarr image: each level's size, scale and offset along each axis."""
+
+    levels: list[dict[str, tuple[int, float, float]]]
+    axes: dict[str, dict[str, str]]  # as the file describes them
+    zarr_format: int
+
+
+def patient_fields(affine: Array, header: Any = None) -> dict[str, Any]:
+    """The fields of an ``Image`` that follow from an LPS affine."""
+    if not affine[:3, 2].any():  # a flat image need not say how thick it is
+        normal = np.cross(affine[:3, 0], affine[:3, 1])
+        affine[:3, 2] = normal / (np.linalg.norm(normal) or 1)
+    steps = np.linalg.norm(affine[:3, :3], axis=0)
+    if not np.isfinite(affine).all() or abs(np.linalg.det(affine[:3, :3])) <= 1e-6 * steps.prod():
+        raise TexsegError("its header gives the voxels no volume: the orientation or spacing is damaged")
+    # Rounded, as DICOM's decimals and NIfTI's float32 differ in the last places.
+    cosines = (affine[:3, :3] / steps).round(4)[::-1] * [[-1], [1], [1]]  # to the feet, back and left
+    directions = {}
+    for _ in range(3):
+        row, column = np.unravel_index(np.nanargmax(abs(cosines)), cosines.shape)
+        directions["XYZ"[column]] = int(np.copysign(row + 1, cosines[row, column]))
+        cosines[row, :] = cosines[:, column] = np.nan
+    voxel = {axis: float(f"{step:.6g}") for axis, step in zip("XYZ", steps, strict=True)}
+    return {"geometry": PatientGrid(affine, header), "voxel": voxel, "unit": "mm", "directions": directions}
+
+
+def known_steps(steps: Mapping[str, Any]) -> dict[str, float]:
+    """Without the blanks, zeros and NaNs that files have for an unknown size."""
+    return {axis: abs(float(step)) for axis, step in steps.items() if step and np.isfinite(float(step))}
+
+
+def position_in_patient(image: Image) -> Array | None:
+    return image.geometry.affine if isinstance(image.geometry, PatientGrid) else None
+
+
+def affine_of(image: Image) -> Array:
+    """An LPS affine in millimetres for any image. One with no position has its axes along the patient's."""
+    if (affine := position_in_patient(image)) is not None:
+        return affine
+    affine = np.diag([*(image.voxel.get(axis, 1.0) for axis in "XYZ"), 1.0])
+    if isinstance(image.geometry, StageGrid):
+        affine[:3, 3] = [image.geometry.levels[0].get(axis, (1, 1, 0))[2] for axis in "XYZ"]
+    affine[:3] *= units.ratio(image.unit, "mm")
+    return affine
+
+
+def pixel_measure(image: Image) -> float | Array | None:
+    """A pixel's area or a voxel's volume in the image's unit; a column of them where it varies by row."""
+    space = [axis for axis in "XYZ" if axis in image.axes]
+    if not set(space) <= set(image.voxel):
+        return None
+    if isinstance(image.geometry, MapGrid) and image.geometry.row_areas is not None:
+        return image.geometry.row_areas[:, None]
+    edges = affine_of(image)[:3, : len(space)]
+    if isinstance(image.geometry, MapGrid) and "transform" in image.geometry.profile:
+        edges = np.reshape(image.geometry.profile["transform"], (3, 3))[:2, :2]
+    edges = edges / np.linalg.norm(edges, axis=0)
+    shear = round(float(np.sqrt(np.linalg.det(edges.T @ edges))), 9)
+    return shear * float(np.prod([image.voxel[axis] for axis in space]))
+
+
+def describe_grid(image: Image) -> str:
+    def numbers(values: Any) -> str:
+        return "(" + ", ".join(f"{value + 0:.8g}" for value in values) + ")"
+
+    text = limits.describe(image.label_shape)
+    if (affine := position_in_patient(image)) is not None:
+        steps = ", ".join(map(numbers, affine[:3, :3].T.round(4)))
+        return f"{text} from {numbers(affine[:3, 3].round(3))} in steps of {steps} mm (LPS)"
+    if isinstance(image.geometry, MapGrid) and "transform" in image.geometry.profile:
+        profile = image.geometry.profile
+        return f"{text} with transform {numbers(profile['transform'][:6])} in {str(profile['crs'])[:40]}"
+    if isinstance(image.geometry, StageGrid):
+        _, scale, offset = zip(*image.geometry.levels[0].values(), strict=True)
+        return f"{text} from {numbers(offset)} in steps of {numbers(scale)}"
+    return text

@@ -1,0 +1,290 @@
+"""Any input, read lazily by window."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.base import limits
+from texseg.base.errors import TexsegError, reading
+from texseg.base.views import View
+from texseg.image.coding import Coding
+
+ChannelAxis = int | Literal["auto"] | None
+SPACE = "ZYX"
+CHANNELS = "CS"  # a microscope's channels, and the samples of a colour pixel
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Image:
+    """An image or volume on its source's own grid. Make one with ``texseg.read`` or ``as_image``.
+
+    Axes are named by letters: Z, Y and X are space, C and S are channels, and any other, such as T, numbers
+    *planes*: images that are labelled separately under one model. Labels have the planes first.
+    """
+
+    source: Any  # the stored numbers: any sliceable array
+    source_axes: str
+    axes: str  # of the labels
+    ndim: int  # how many of ``axes``, from the end, are segmented together
+    channels: tuple[int, ...]
+    channel_names: tuple[str, ...]
+    colour: bool = False  # the channels are red, green and blue
+    coding: Coding = field(default_factory=Coding)
+    voxel: Mapping[str, float] = field(default_factory=dict)  # the step along each axis, where known
+    unit: str | None = None
+    directions: Mapping[str, int] = field(default_factory=dict)  # ±1 feet, ±2 back, ±3 the patient's left
+    geometry: Any = None  # where the grid lies, for ``texseg.io``
+    path: Path | None = None
+    files: tuple[Path, ...] = ()  # any others that hold its pixels
+    fixed: Mapping[str, int] = field(default_factory=dict)  # the chosen time point
+    flipped: str = ""
+    by_slice: bool = False  # Z is to number planes, but is not first: ``upright`` moves it there
+    series: int | None = None  # its number, in a file or folder that may hold several
+    channel_axis: ChannelAxis = "auto"  # as it was given
+
+    @classmethod
+    def of(cls, source: Any, axes: str, names: Sequence[str] = (), **fields: Any) -> "Image":
+        """All of a source whose axes are known. Axes of length 1 other than Y and X are dropped."""
+        sizes = dict(zip(axes, source.shape, strict=True))
+        coding = fields.get("coding", Coding())
+        if np.dtype(source.dtype).kind not in "biufc":
+            raise TexsegError(f"pixels must be numbers, not {source.dtype}")
+        count = math.prod(sizes.get(axis, 1) for axis in CHANNELS)
+        kept = [axis for axis in axes if axis not in CHANNELS and (sizes[axis] != 1 or axis in "YX")]
+        limits.check_size(tuple(sizes[axis] for axis in kept), count)
+        channels = (
+            (0, 1, 2) if coding.palette is not None else tuple(sorted({*range(count)} - {coding.alpha}))
+        )
+        if not channels:
+            raise TexsegError("the image has no channels")
+        colour = (fields.pop("colour", False) or coding.palette is not None) and len(channels) == 3
+        if len(names) != len(channels) or not all(names):
+            names = ("red", "green", "blue") if colour else [f"channel {index}" for index in channels]
+        order = "".join(sorted(kept, key=lambda axis: axis in SPACE))
+        ndim = sum(axis in SPACE for axis in order)
+        return cls(source, axes, order, ndim, channels, tuple(names), colour, **fields)
+
+    @property
+    def label_shape(self) -> Shape:
+        return self.stored.shape[len(CHANNELS) :]
+
+    @property
+    def shape(self) -> Shape:
+        return self.label_shape[-self.ndim :]
+
+    @property
+    def planes(self) -> Shape:
+        return self.label_shape[: -self.ndim]
+
+    @property
+    def n_channels(self) -> int:
+        return len(self.channels)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the values that ``read`` returns."""
+        nothing = np.zeros((len(self.coding.stored_channels(self.channels)), 0), self.stored.dtype)
+        return self.coding.decode(nothing, self.channels)[0].dtype
+
+    @property
+    def spacing(self) -> tuple[float, ...] | None:
+        """The step along each axis of ``shape``, in ``unit``."""
+        space = self.axes[-self.ndim :]
+        return tuple(self.voxel[axis] for axis in space) if set(space) <= set(self.voxel) else None
+
+    @property
+    def chunks(self) -> Shape | None:
+        return self.stored.chunks and self.stored.chunks[-self.ndim :]
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """The options with which ``texseg.read`` gives this image again, as JSON values."""
+        alpha, space = self.coding.alpha, [axis for axis in self.axes if axis in SPACE]
+        known = [self.voxel[axis] for axis in space] if set(space) <= set(self.voxel) else self.spacing
+        return {
+            "channels": [channel - (alpha is not None and channel > alpha) for channel in self.channels],
+            "series": self.series,
+            "time": self.fixed.get("T"),
+            "slices": self.by_slice or "Z" in self.axes[: -self.ndim],
+            "channel_axis": np.array(self.channel_axis).item(),
+            "spacing": known and list(known),
+        }
+
+    @cached_property
+    def stored(self) -> View:
+        """The stored numbers, as (C, S, *label_shape)."""
+        return View(self.source, self.source_axes, CHANNELS + self.axes, self.flipped, self.fixed)
+
+    def read(self, region: Region | None = None, plane: Shape = ()) -> tuple[Array, Array | None]:
+        """Real values ``(channels, *region)``, and which pixels have data (``None`` if all do).
+
+        The values may share memory with the source, so do not write to them.
+        """
+        region = region or tuple(slice(0, size) for size in self.shape)
+        wanted = self.coding.stored_channels(self.channels)
+        samples = self.stored.shape[1]
+        first, last = min(wanted) // samples, max(wanted) // samples
+        box = (slice(first, last + 1), slice(0, samples), *(slice(at, at + 1) for at in plane), *region)
+        with reading(self.path):
+            block = self.stored[box]
+        block = block.reshape(math.prod(block.shape[:2]), *block.shape[-self.ndim :])
+        if wanted != list(range(first * samples, first * samples + len(block))):
+            block = block[np.subtract(wanted, first * samples)]
+        return self.coding.decode(block, self.channels)
+
+    def upright(self) -> "Image":
+        """The image as the algorithms see it: a scan's axes run to the patient's feet, back and left.
+
+        So one scan gets the same labels however a file orders its voxels. Any other image's axes are Z, Y, X.
+        """
+        if not (self.directions or self.by_slice) and SPACE.endswith(self.axes[-self.ndim :]):
+            return self
+        rank = {axis: abs(self.directions.get(axis, SPACE.index(axis) + 1)) for axis in SPACE}
+        space = sorted(
+            self.axes[-self.ndim :], key=lambda axis: 0 if self.by_slice and axis == "Z" else rank[axis]
+        )
+        return replace(
+            self,
+            axes=self.axes[: -self.ndim] + "".join(space),
+            ndim=self.ndim - self.by_slice,
+            flipped="".join(axis for axis in self.axes if self.directions.get(axis, 0) < 0),
+            directions={},
+            by_slice=False,
+        )
+
+    def upright_view(self, array: Any) -> Any:
+        """A view, to read or write, of an array ``(..., *label_shape)`` on the grid of ``upright()``."""
+        upright = self.upright()
+        if upright is self:
+            return array
+        leading = "0123"[: len(array.shape) - len(self.axes)]
+        view = View(array, leading + self.axes, leading + upright.axes, upright.flipped)
+        return view[...] if isinstance(array, np.ndarray) else view
+
+    def select(
+        self,
+        channels: Sequence[int | str] | None = None,
+        time: int | None = None,
+        slices: bool = False,
+        spacing: float | Sequence[float] | None = None,
+    ) -> "Image":
+        """Some channels (by name, or number from 0), one time point, separate slices, or another spacing."""
+        image = self
+        if channels is not None:
+            image = image._with_channels(list(np.atleast_1d(np.array(channels, object))))
+        if time is not None:
+            count = self.label_shape[self.axes.index("T")] if "T" in self.axes else 1
+            if time not in range(count):
+                raise TexsegError(f"there is no time point {time}: the image has {count}, numbered from 0")
+            image = replace(image, axes=image.axes.replace("T", ""), fixed={"T": int(time), **self.fixed})
+        if spacing is not None:
+            image = replace(image, voxel={**image.voxel, **image._steps(spacing, slices)})
+        if slices and image.ndim == 3:
+            image = replace(image, ndim=2) if image.axes[-3] == "Z" else replace(image, by_slice=True)
+        return image
+
+    def _with_channels(self, channels: list[int | str]) -> "Image":
+        image = self
+        if not channels:
+            raise TexsegError("channels is empty: choose at least one")
+        # GDAL marks any fourth band of bytes as alpha, though it is often infrared.
+        if self.coding.alpha == self.n_channels and {"alpha", str(self.n_channels)} & {*map(str, channels)}:
+            image = replace(
+                self,
+                coding=replace(self.coding, alpha=None),
+                channels=(*self.channels, self.n_channels),
+                channel_names=(*self.channel_names, "alpha"),
+            )
+        picked = [image._channel_index(channel) for channel in channels]
+        return replace(
+            image,
+            channels=tuple(image.channels[index] for index in picked),
+            channel_names=tuple(image.channel_names[index] for index in picked),
+            colour=self.colour and picked == [0, 1, 2],
+        )
+
+    def _channel_index(self, channel: int | str) -> int:
+        if channel in self.channel_names:
+            return self.channel_names.index(str(channel))
+        if str(channel).isdecimal() and int(channel) < self.n_channels:
+            return int(channel)
+        listed = ", ".join(f"{index} ({name})" for index, name in enumerate(self.channel_names))
+        raise TexsegError(f"there is no channel {channel!r}: the image has {listed}")
+
+    def _steps(self, spacing: float | Sequence[float], slices: bool) -> dict[str, float]:
+        space = self.axes[-self.ndim :]
+        steps = np.full(self.ndim, spacing, float) if np.ndim(spacing) == 0 else np.array(spacing, float)
+        if slices and steps.shape == (2,):
+            space = space.replace("Z", "")
+        if steps.shape != (len(space),) or not np.all(np.isfinite(steps) & (steps > 0)):
+            raise TexsegError(f"spacing must be {len(space)} positive numbers, one an axis, not {spacing}")
+        return dict(zip(space, steps.tolist(), strict=True))
+
+    def __repr__(self) -> str:
+        return (
+            f"Image({self.path or 'array'}, axes={self.axes}, shape={self.label_shape}, "
+            f"channels={self.n_channels}, dtype={self.dtype}, spacing={self.spacing}, unit={self.unit})"
+        )
+
+
+def as_image(
+    image: Any,
+    *,
+    channels: Sequence[int | str] | None = None,
+    series: int | str | None = None,
+    time: int | None = None,
+    slices: bool = False,
+    channel_axis: ChannelAxis = "auto",
+    spacing: float | Sequence[float] | None = None,
+) -> Image:
+    """An ``Image`` of a path or of a NumPy, masked, Dask or Zarr array. ``texseg.read`` has the options."""
+    if isinstance(image, str | os.PathLike):
+        from texseg.io.formats import open_image
+
+        image = open_image(Path(image), series, channel_axis)
+    elif not isinstance(image, Image):
+        image = bare_image(image if hasattr(image, "shape") else np.asarray(image), channel_axis)
+    with reading(image.path):
+        image = image.select(channels, time, slices, spacing)
+        limits.check_least_size(image.shape)
+    return image
+
+
+def bare_image(array: Any, channel_axis: ChannelAxis) -> Image:
+    """An array whose axes nothing names. It keeps their order."""
+    shape, ndim = tuple(array.shape), len(array.shape)
+    given = channel_axis
+    if channel_axis == "auto":
+        channel_axis = 2 if shape[2:] == (3,) else None
+        if channel_axis is None and (ndim in (4, 5) or (ndim == 3 and min(shape) <= 4)):
+            raise TexsegError(
+                f"cannot tell whether an array of {limits.describe(shape)} has channels: "
+                "set channel_axis (--channel-axis) to their axis, or to None if it has none"
+            )
+    at = None if channel_axis is None else axis_number(channel_axis, shape)
+    n_space = ndim - (at is not None)
+    if n_space not in (2, 3, 4):
+        raise TexsegError(
+            f"an image needs 2 or 3 axes besides time and its channel_axis, but shape {shape} has {n_space}"
+        )
+    axes = kept = ("T" + SPACE)[-n_space:]
+    if at is not None:
+        axes = axes[:at] + "C" + axes[at:]
+    image = Image.of(array, axes, colour=True)
+    backing = getattr(array, "filename", None) or getattr(getattr(array, "store", None), "root", None)
+    files = (Path(backing),) if backing else ()  # a memory map's, or a Zarr array's
+    # One slice is a flat image, but its labels keep the array's shape.
+    return replace(image, axes=kept, files=files, channel_axis=given)
+
+
+def axis_number(channel_axis: ChannelAxis, shape: Shape) -> int:
+    if channel_axis is None or channel_axis not in range(-len(shape), len(shape)):
+        raise TexsegError(f"channel_axis={channel_axis!r} is not an axis of {limits.describe(shape)}")
+    return int(channel_axis) % len(shape)

@@ -1,0 +1,1 @@
+"""What is measured of a result: tables of its classes, and overlays."""

@@ -1,0 +1,105 @@
+"""The size and intensity of each class, and their CSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.base.boxes import blocks, streaming_size
+from texseg.image.geometry import pixel_measure
+from texseg.image.image import Image
+from texseg.io.atomic import PathLike, atomic_output
+
+# What a spreadsheet would run. Some also start a cell after a semicolon or tab.
+_FORMULA = re.compile(r"(^|[;\t\r\n])([ \"]*[-=+@])")
+
+
+def class_statistics(image: Image, labels: Any, n_classes: int) -> list[dict[str, Any]]:
+    """A row for each class, and for each time point if there are several.
+
+    Each has ``class``, ``pixels``, ``share`` of the labelled pixels, ``area`` or ``volume`` and its ``unit``
+    where the spacing is known, and the ``mean`` and ``std`` of each channel in the image's real values.
+    """
+    timed = "T" in image.axes
+    rows = []
+    for time in range(image.label_shape[0] if timed else 1):
+        count, size, mean, squares = _moments(_pieces(image, labels, time), n_classes + 1, image.n_channels)
+        for label in range(1, n_classes + 1):
+            row: dict[str, Any] = {"time": time} if timed else {}
+            row |= {"class": label, "pixels": int(count[label])}
+            row["share"] = float(count[label] / max(count[1:].sum(), 1))
+            if pixel_measure(image) is not None:
+                name, power = ("volume", 3) if "Z" in image.axes else ("area", 2)
+                row |= {name: float(size[label]), "unit": f"{image.unit}^{power}" if image.unit else ""}
+            for channel, name in enumerate(_column_endings(image.channel_names)):
+                found = count[label] > 0
+                row[f"mean{name}"] = float(mean[channel, label]) if found else None
+                row[f"std{name}"] = float(np.sqrt(squares[channel, label] / count[label])) if found else None
+            rows.append(row)
+    return rows
+
+
+def _column_endings(names: Sequence[str]) -> list[str]:
+    if len(names) == 1:
+        return [""]
+    return [f" {name}" + (f" ({at})" if names.count(name) > 1 else "") for at, name in enumerate(names)]
+
+
+def _pieces(image: Image, labels: Any, time: int) -> Iterator[tuple[Array, Array, Array]]:
+    """Flat labels, values and pixel sizes, a block at a time."""
+    measure = np.broadcast_to(0.0 if (known := pixel_measure(image)) is None else known, image.shape)
+    computed = getattr(labels, "chunksize", None)  # by whole chunks, so that Dask labels each once
+    chunks = computed[-image.ndim :] if computed else image.chunks
+    size = streaming_size(image.shape, 2**20 // image.n_channels, chunks)
+    timed = "T" in image.axes
+    for rest in np.ndindex(image.planes[timed:]):
+        plane = (time, *rest) if timed else rest
+        for region in blocks(image.shape, size):
+            values, valid = image.read(region, plane)
+            classes = np.asarray(labels[(*plane, *region)], np.intp)
+            if valid is not None:
+                classes, values = np.where(valid, classes, 0), np.where(valid, values, 0)
+            yield classes.ravel(), values.reshape(len(values), -1), measure[region].ravel()
+
+
+def _moments(pieces: Iterable[tuple[Array, Array, Array]], bins: int, n_channels: int) -> tuple[Array, ...]:
+    """Count, size, mean and summed squared deviation, merged so that a large offset costs no precision."""
+    count, size = np.zeros(bins), np.zeros(bins)
+    mean, squares = np.zeros((2, n_channels, bins))
+    for classes, values, measure in pieces:
+        added = np.bincount(classes, minlength=bins)
+        size += np.bincount(classes, measure, bins)
+        weight = added / np.maximum(count + added, 1)
+        for channel, band in enumerate(values):
+            local = np.bincount(classes, band, bins) / np.maximum(added, 1)
+            shift = local - mean[channel]
+            squares[channel] += np.bincount(classes, (band - local[classes]) ** 2, bins)
+            squares[channel] += shift**2 * count * weight
+            mean[channel] += shift * weight
+        count += added
+    return count, size, mean, squares
+
+
+def write_statistics(
+    path: PathLike,
+    rows: Sequence[Mapping[str, Any]],
+    overwrite: bool = False,
+    inputs: Iterable[PathLike | None] = (),
+) -> None:
+    """Write rows as UTF-8 CSV. They may come from several images, with different columns."""
+    with (
+        atomic_output(path, overwrite, inputs) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+        csv.writer(file).writerows(map(_cell, line) for line in lines)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return _FORMULA.sub(r"\1'\2", value)
+    return f"{value:.12g}" if isinstance(value, float) else value

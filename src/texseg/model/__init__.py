@@ -1,0 +1,1 @@
+"""Fitting a model, applying it and storing it."""

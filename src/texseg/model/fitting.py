@@ -1,0 +1,124 @@
+"""From a study to a model."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from texseg.base import units
+from texseg.base.errors import TexsegError, TexsegWarning
+from texseg.base.threads import report
+from texseg.execution.recent import RecentWindows
+from texseg.features.base import Extractor
+from texseg.image.image import Image
+from texseg.io.strokes import shared_inks
+from texseg.methods.base import Labeller
+from texseg.methods.uniform import UniformLabeller
+from texseg.model.guards import check_range_of, matched, range_of
+from texseg.model.model import Model
+from texseg.model.recipe import Recipe
+from texseg.study.scaling import Scaling
+from texseg.study.source import Source, name_of, numbered_by, sources_of
+from texseg.study.study import Study
+from texseg.study.survey import NoValidPixel
+
+_STAGE = "fitting"
+_MOST_UNHINTED = 20  # numbers that hints may skip, unless the count of classes is given
+
+
+def fit_model(recipe: Recipe, sources: Sequence[Source], memory: int, recent: RecentWindows) -> Model:
+    """Fit the features and then the method, and leave in ``recent`` the windows that labelling can use."""
+    recent.keep([])
+    report(_STAGE, 0, 3)
+    study = Study(sources, seed=recipe.seed, scale=recipe.scale, memory=memory)
+    report(_STAGE, 1, 3)
+    extractor = recipe.features.fit(study)
+    study.budget_for(extractor)
+    report(_STAGE, 2, 3)
+    labeller = _fit_labeller(recipe, study, extractor)
+    report(_STAGE, 3, 3)
+    recent.keep(study.whole_windows())
+    first = sources[0]
+    image = first.image
+    return Model(
+        recipe,
+        extractor,
+        labeller,
+        study.scaling,
+        study.ndim,
+        image.channel_names,
+        image.dtype.name,
+        first.spacing,
+        image.unit,
+        shared_inks(source.hints for source in sources),
+    )
+
+
+def _fit_labeller(recipe: Recipe, study: Study, extractor: Extractor) -> Labeller:
+    hinted = max(study.hint_labels, default=1)
+    if recipe.n_classes is not None and hinted > recipe.n_classes:
+        raise TexsegError(f"the hints name class {hinted}, but n_classes is {recipe.n_classes}")
+    if recipe.n_classes is None and hinted - len(study.hint_labels) > _MOST_UNHINTED:
+        named = ", ".join(map(str, study.hint_labels))
+        raise TexsegError(f"the hints hold {named}, which are taken for class numbers: use 1, 2, 3 and so on")
+    if not study.hint_labels and any(source.hints is not None for source in study.sources):
+        warnings.warn("the hints hold no stroke on a valid pixel", TexsegWarning, stacklevel=4)
+    if not study.scaling.is_constant:
+        return recipe.method.fit(study, extractor, recipe.n_classes)
+    constant = f"{name_of(study.sources[0].image)} is constant"
+    if hinted > 1:
+        raise TexsegError(f"the hints name class {hinted}, but {constant}")
+    warnings.warn(f"{constant}, so there is one class", TexsegWarning, stacklevel=4)
+    return UniformLabeller((0,) * study.ndim, (1,) * study.ndim, {})
+
+
+def study_sources(images: list[Image], mask: Any, hints: Any, check_units: bool) -> list[Source]:
+    """The planes of all the images, on one grid."""
+    groups = _on_one_grid(
+        images, _for_each("mask", mask, len(images)), _for_each("hints", hints, len(images))
+    )
+    if check_units and len(groups) > 1:
+        _check_same_units(groups)
+    inks = shared_inks(group[0].hints for group in groups)
+    return [source for group in groups for source in numbered_by(group, inks, len(inks))]
+
+
+def _for_each(name: str, given: Any, count: int) -> Sequence[Any]:
+    if not isinstance(given, list | tuple):
+        return [given] * count
+    if len(given) != count:
+        raise TexsegError(f"{name} is a list of {len(given)}, but the images are {count}")
+    return given
+
+
+def _on_one_grid(images: list[Image], masks: Sequence[Any], hints: Sequence[Any]) -> list[list[Source]]:
+    """Each image's sources. The image with the median voxel comes first, and lends the others its grid."""
+    first = images[0].upright()
+    images = [
+        matched(image, first.ndim, first.channel_names, str(first.path or "the first")) for image in images
+    ]
+    sized = sorted(
+        (math.prod(image.spacing) * units.ratio(image.unit, "mm") ** image.ndim, index)
+        for index, image in enumerate(map(Image.upright, images))
+        if image.spacing
+    )
+    lead = next((index for size, index in sized if size == sized[(len(sized) - 1) // 2][0]), 0)
+    grid = images[lead].upright().spacing, images[lead].unit
+    order = sorted(range(len(images)), key=lambda index: index != lead)
+    return [sources_of(images[i], masks[i], hints[i], *grid) for i in order]
+
+
+def _check_same_units(groups: list[list[Source]]) -> None:
+    """Hold each image against the one whose range is the median."""
+    ranges: list[tuple[Image, Scaling]] = []
+    for group in groups:
+        with suppress(NoValidPixel):  # such an image adds nothing to the study, and harms nothing
+            ranges.append((group[0].image, range_of(group)))
+    if not ranges:
+        return
+    usual, scaling = sorted(ranges, key=lambda item: item[1].span.sum())[len(ranges) // 2]
+    for image, found in ranges:
+        # Each image may hold other classes, so within one type only the size of the values tells.
+        if image.dtype != usual.dtype or (image.dtype.itemsize > 1 and found.differs_in_size(scaling)):
+            check_range_of(image, found, scaling, usual.dtype.name, f"{usual.path or 'another'} has")

@@ -1,0 +1,151 @@
+"""An image's labels, and what else can be had from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from texseg import io
+from texseg.base.threads import Progress
+from texseg.execution.job import Job, Product
+from texseg.execution.journal import Journal
+from texseg.execution.lazy import is_dask
+from texseg.execution.recent import RecentWindows
+from texseg.execution.runner import Runner
+from texseg.image.image import Image
+from texseg.io.atomic import PathLike
+from texseg.model.guards import check_out, is_path
+from texseg.model.recipe import Auto, classes_of
+from texseg.study.source import Source
+
+if TYPE_CHECKING:
+    from texseg.model.model import Model
+
+_SHOWN_PIXELS = 2**24
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What ``segment`` and ``Model.apply`` return. All but the labels is worked out when first used."""
+
+    labels: Any  # uint8, of the image's label shape: 0 is masked, and 1..K are classes
+    model: "Model"
+    _sources: Sequence[Source]
+    _runner: Runner
+    _recent: RecentWindows
+    # Not cached_property: on Python 3.11 all results would share its lock, and a fork would inherit it held.
+    _found: dict[str, Any] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(
+        cls,
+        model: "Model",
+        sources: Sequence[Source],
+        runner: Runner,
+        recent: RecentWindows,
+        out: Any = None,
+        overwrite: bool = False,
+    ) -> "Result":
+        """Label the planes of one image, into the array or the file ``out`` if there is one."""
+        job = model.job("labels", sources, runner.memory, recent)
+        if not is_path(out):
+            return cls(runner.array(job, out), model, sources, runner, recent)
+        journal = Journal.beside(Path(out), model.digest)
+        if len(job.tiles) > 1:
+            job = replace(job, journal=journal)
+        folder = next(parent for parent in journal.folder.parents if parent.exists())
+        result = cls(runner.array(job, folder=folder), model, sources, runner, recent)
+        result.save(out, overwrite)
+        journal.discard()
+        return result
+
+    @property
+    def image(self) -> Image:
+        return self._sources[0].image
+
+    @property
+    def n_classes(self) -> int:
+        return self.model.n_classes
+
+    @property
+    def confidence(self) -> Any:
+        """Float32 from 0 to 1 for each pixel. It is low where a label is in doubt, and 0 where masked."""
+        return self.find_confidence()
+
+    def find_confidence(self, progress: Progress | None = None) -> Any:
+        """``confidence``, with a callback that follows the work and may cancel it."""
+        if "confidence" not in self._found:
+            with self._runner.running(progress):
+                self._found["confidence"] = self._runner.array(self._job("confidence"))
+        return self._found["confidence"]
+
+    @property
+    def layers(self) -> dict[str, Any]:
+        """What else the method gives, by name, each of shape ``(n, *labels.shape)``."""
+        if "layers" not in self._found:
+            self._found["layers"] = self._runner.fill(self._job("layers"), {})
+        return self._found["layers"]
+
+    @property
+    def memberships(self) -> Any:
+        """Each class's share of each pixel from ``fcm``, and ``None`` from other methods."""
+        return self.layers.get("memberships")
+
+    @property
+    def rounds(self) -> Any:
+        """The labels after each round of ``iterative-kmeans``, and ``None`` from other methods."""
+        return self.layers.get("rounds")
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self.model.summary
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """All that repeats the run on the same files, as JSON values. It names no file."""
+        source = self._sources[0]
+        given = {"mask": source.mask is not None, "hints": source.hints is not None}
+        return self.model.record | {"memory": self._runner.memory} | self.image.selection | given
+
+    @property
+    def class_counts(self) -> tuple[int, ...]:
+        """The numbers of classes for which ``with_classes`` needs no new fit."""
+        return self.model.class_counts
+
+    def with_classes(self, n_classes: int | Auto, progress: Progress | None = None) -> "Result":
+        """The result with another number of classes: a relabelling if the model holds it, else a new fit."""
+        from texseg.model.fitting import fit_model
+
+        count = classes_of(n_classes)
+        with self._runner.running(progress):
+            if count is not None and count in self.class_counts:
+                model = self.model.with_classes(count)
+            else:
+                recipe = replace(self.model.recipe, n_classes=count)
+                model = fit_model(recipe, self._sources, self._runner.memory, self._recent)
+            return Result.of(model, self._sources, self._runner, self._recent)
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the labels on the image's grid, in the format that the name ends with."""
+        source = self._sources[0]
+        check_out(path, self.image, (source.mask, source.hints), overwrite)
+        io.write_labels(
+            path, self.labels, self.image, n_classes=self.n_classes, record=self.record, overwrite=overwrite
+        )
+
+    def statistics(self) -> list[dict[str, Any]]:
+        """A row for each class: its pixels, share, physical size, and mean and spread in real values."""
+        return io.class_statistics(self.image, self.labels, self.n_classes)
+
+    def _job(self, product: Product) -> Job:
+        return self.model.job(product, self._sources, self._runner.memory, self._recent)
+
+    def _repr_png_(self) -> bytes | None:
+        from texseg import report
+
+        if is_dask(self.labels) and self.labels.size > _SHOWN_PIXELS:
+            return None  # showing a result must not start a cluster's worth of work
+        return report.overlay_png(self, 768)
+
+    def __repr__(self) -> str:
+        return f"Result(n_classes={self.n_classes}, shape={self.image.label_shape})"

@@ -1,0 +1,1 @@
+"""Algorithms that know nothing of images or files: K-means, codebooks, the Potts model and rasters."""

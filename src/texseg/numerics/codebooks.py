@@ -1,0 +1,35 @@
+"""Coding vectors as words: the nearest entries of a codebook that is learnt from the image."""
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+
+_ITERATIONS = 5  # words need only cover the vectors
+
+
+def codebook(sample: Array, n_words: int, rng: np.random.Generator) -> Array:
+    """Up to ``n_words`` rows, for a sample of shape ``(entries, n)``."""
+    from texseg.numerics.kmeans import cluster, scattered_centres
+
+    return cluster(
+        sample, n_words, rng, max_iterations=_ITERATIONS, tolerance=0, start=scattered_centres
+    ).centres
+
+
+def words_of(vectors: Array, book: Array) -> Array:
+    """The int32 word of each vector in ``(entries, *shape)``."""
+    from texseg.numerics.vectors import Vectors
+
+    return Vectors.of(vectors.reshape(len(vectors), -1)).nearest(book)[0].reshape(vectors.shape[1:])
+
+
+def histograms(words: Array, n_words: int, block: Shape) -> Array:
+    """Each word's share of each block, whose sides are powers of two: float32 ``(n_words, *blocks)``."""
+    from texseg.kernels.tallies import count_words
+
+    grid = [size // side for size, side in zip(words.shape, block, strict=True)]
+    flat = (1,) * (3 - len(block))
+    shares = np.zeros((n_words, *flat, *grid), np.float32)
+    shifts = np.array([side.bit_length() - 1 for side in (*flat, *block)])
+    count_words(words.reshape(*flat, *words.shape), shifts, np.float32(1 / np.prod(block)), shares)
+    return shares.reshape(n_words, *grid)

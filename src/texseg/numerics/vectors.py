@@ -1,0 +1,115 @@
+"""Distances from many feature vectors to a few centres."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from texseg.arrays import Array
+from texseg.base.threads import parallel_map
+from texseg.features.base import FeatureBlock
+
+Outcome = TypeVar("Outcome")
+
+_PIECE = 1 << 16  # vectors in one thread's turn; fixed, so that sums do not depend on the worker count
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """``count`` vectors, of which entry ``e`` of the ``i``-th is ``values[offsets[e] + i]``."""
+
+    values: Array
+    offsets: Array
+    count: int
+
+    @classmethod
+    def of(cls, table: Array) -> "Vectors":
+        """The columns of a planar ``(entries, n)`` table."""
+        size, count = table.shape
+        return cls(_kernel_array(table).ravel(), np.arange(size) * count, count)
+
+    def part(self, start: int, stop: int) -> "Vectors":
+        return Vectors(self.values, self.offsets + start, stop - start)
+
+    def take(self, indices: Array) -> Array:
+        """Some of the vectors, one a row."""
+        return self.values[indices[:, None] + self.offsets]
+
+    def in_pieces(self, function: Callable[[int, int], Outcome]) -> list[Outcome]:
+        """Call ``function(start, stop)`` over all the vectors, on the pool."""
+        if self.count <= _PIECE:  # small tables are clustered in tight loops, where the pool's overhead shows
+            return [function(0, self.count)]
+        starts = range(0, self.count, _PIECE)
+        return parallel_map(lambda start: function(start, min(start + _PIECE, self.count)), starts)
+
+    def distances(self, centres: Array) -> Array:
+        """Squared distances, float32 ``(centres, count)``."""
+        from texseg.kernels.centres import fill_distances
+
+        centres = _kernel_array(centres)
+        out = np.empty((len(centres), self.count), np.float32)
+        self.in_pieces(
+            lambda start, stop: fill_distances(self.values, self.offsets, start, stop, centres, out)
+        )
+        return out
+
+    def nearest(self, centres: Array) -> tuple[Array, Array]:
+        """Each vector's nearest centre (int32) and its squared distance to it."""
+        labels, distances = np.empty(self.count, np.int32), np.empty(self.count, np.float32)
+        self.assign(centres, labels, distances, tally=False)
+        return labels, distances
+
+    def assign(self, centres: Array, labels: Array, distances: Array, tally: bool) -> Array:
+        """Update ``labels`` (-1 for none yet) and ``distances`` in place.
+
+        With ``tally``, return the change in each cluster's sum, with that of its count as a last column.
+        """
+        from texseg.kernels.centres import BLOCK, assign
+
+        centres = _kernel_array(centres)
+
+        def piece(start: int, stop: int) -> Array:
+            gains = np.zeros((len(centres) + 1 if tally else 0, len(self.offsets) + 1))  # last row: label -1
+            scratch = np.empty((2, BLOCK), np.float32)
+            assign(self.values, self.offsets, start, stop, centres, labels, distances, scratch, gains)
+            return gains[:-1]
+
+        first, *others = self.in_pieces(piece)
+        return sum(others, first)
+
+
+def separations(centres: Array) -> Array:
+    """The squared distance between each two centres."""
+    return Vectors.of(centres.T).distances(centres)
+
+
+def nearest_map(block: FeatureBlock, centres: Array) -> Array:
+    """The index of each pixel's nearest centre, uint8."""
+    return _on_grid(block, _vectors_of(block).nearest(centres)[0]).astype(np.uint8)
+
+
+def distance_maps(block: FeatureBlock, centres: Array) -> Array:
+    """Each pixel's squared distance to each centre, float32 ``(centres, *shape)``."""
+    return np.ascontiguousarray(_on_grid(block, _vectors_of(block).distances(centres)))
+
+
+def _vectors_of(block: FeatureBlock) -> Vectors:
+    """One run from the block's first pixel to its last, with the maps' margins in between."""
+    maps = _kernel_array(block.maps)
+    last = np.ravel_multi_index([n - 1 for n in block.shape], maps.shape[1:])
+    return Vectors(maps.ravel(), np.ravel_multi_index(tuple(block.entries.T), maps.shape), int(last) + 1)
+
+
+def _on_grid(block: FeatureBlock, run: Array) -> Array:
+    """A view of such a run's values without those in the margins."""
+    strides = [run.itemsize * math.prod(block.maps.shape[axis + 2 :]) for axis in range(len(block.shape))]
+    return as_strided(run, (*run.shape[:-1], *block.shape), (*run.strides[:-1], *strides))
+
+
+def _kernel_array(array: Array) -> Array:
+    """The one layout that the kernels are compiled for."""
+    array = np.ascontiguousarray(array, np.float32)
+    return array if array.flags.writeable else array.copy()

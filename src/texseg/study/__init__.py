@@ -1,0 +1,1 @@
+"""The images of a run, surveyed, scaled and cut into windows."""

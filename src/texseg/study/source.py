@@ -1,0 +1,132 @@
+"""One plane of an image with its mask and hints, read by region on the model's grid."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.base import units
+from texseg.base.errors import TexsegError
+from texseg.image.image import Image
+from texseg.io import read_hints, read_labels
+from texseg.io.strokes import Inks, in_model_order
+from texseg.numerics import resampling
+from texseg.numerics.resampling import Zoom
+
+_SAME_SIZE = 0.02  # voxels that differ by less are not worth the blur of resampling
+_MAX_ZOOM = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The model's grid is the upright image's own, or that resampled by ``zoom``."""
+
+    image: Image
+    plane: Shape = ()
+    mask: Any = None  # sliceable, of the image's label shape or of one plane
+    hints: Any = None
+    zoom: Zoom | None = None
+
+    @cached_property
+    def upright(self) -> Image:
+        return self.image.upright()
+
+    @cached_property
+    def shape(self) -> Shape:
+        return resampling.zoomed_shape(self.upright.shape, self.zoom) if self.zoom else self.upright.shape
+
+    @property
+    def spacing(self) -> tuple[float, ...] | None:
+        spacing = self.upright.spacing
+        if spacing and self.zoom:
+            return tuple(step / zoom for step, zoom in zip(spacing, self.zoom, strict=True))
+        return spacing
+
+    def read(self, region: Region) -> tuple[Array, Array | None]:
+        """Real values ``(channels, *region)``, and which pixels count (``None`` if all do)."""
+        if self.zoom:
+            values, valid = resampling.resample(self.read_own, region, self.zoom, self.upright.shape)
+        else:
+            values, valid = self.read_own(region)
+        return values, None if valid is None or valid.all() else np.ascontiguousarray(valid)
+
+    def crop(self, array: Any, region: Region) -> Array:
+        """Part of an array that has the image's label shape, or one plane's shape if all planes share it."""
+        if not self.zoom:
+            return self.crop_own(array, region)
+        positions = resampling.nearest(region, tuple(1 / zoom for zoom in self.zoom), self.upright.shape)
+        needed = resampling.span_of(positions)
+        return resampling.pick(self.crop_own(array, needed), needed, positions)
+
+    def read_own(self, region: Region) -> tuple[Array, Array | None]:
+        """As ``read``, on the upright image's own grid."""
+        values, valid = self.upright.read(region, self.plane)
+        if self.mask is not None:
+            inside = self.crop_own(self.mask, region) != 0
+            valid = inside if valid is None else valid & inside
+        return values, valid
+
+    def crop_own(self, array: Any, region: Region) -> Array:
+        """As ``crop``, on the upright image's own grid."""
+        return self.image.upright_view(read_labels(array, self.image))[(*self.plane, *region)]
+
+    def own_region(self, region: Region) -> Region:
+        """The image's pixels whose centres lie in a region of the model's grid."""
+        if not self.zoom:
+            return region
+        centres = resampling.nearest(tuple(slice(0, n) for n in self.upright.shape), self.zoom, self.shape)
+        spans = zip(centres, region, strict=True)
+        return tuple(slice(*np.searchsorted(at, [span.start, span.stop]).tolist()) for at, span in spans)
+
+
+def sources_of(
+    image: Image,
+    mask: Any = None,
+    hints: Any = None,
+    spacing: tuple[float, ...] | None = None,
+    unit: str | None = None,
+) -> list[Source]:
+    """A source for each plane, on a grid of ``spacing`` if that and the image's own are both known."""
+    mask, hints = _opened(mask, image, read_labels), _opened(hints, image, read_hints)
+    zoom = _zoom(image, spacing, unit)
+    return [Source(image, plane, mask, hints, zoom) for plane in np.ndindex(image.upright().planes)]
+
+
+def numbered_by(sources: list[Source], inks: Inks, n_classes: int) -> list[Source]:
+    """One image's sources, with any painted strokes numbered as a model's classes are."""
+    hints = in_model_order(sources[0].hints, inks, n_classes)
+    return [replace(source, hints=hints) for source in sources]
+
+
+def _opened(labels: Any, image: Image, read: Callable[[Any, Image], Any]) -> Any:
+    if labels is None:
+        return None
+    checked = read(labels, image)
+    return labels if hasattr(labels, "dtype") and not isinstance(labels, Image) else checked
+
+
+def _zoom(image: Image, spacing: tuple[float, ...] | None, unit: str | None) -> Zoom | None:
+    own = image.upright().spacing
+    if not (own and spacing):
+        return None
+    ratios = [
+        step * units.ratio(image.unit, unit) / wanted for step, wanted in zip(own, spacing, strict=True)
+    ]
+    if max(ratios) > _MAX_ZOOM or min(ratios) < 1 / _MAX_ZOOM:
+        raise TexsegError(
+            f"{name_of(image)} has voxels of {_describe(own, image.unit)} and the model of "
+            f"{_describe(spacing, unit)}, which is past the limit of {_MAX_ZOOM} times larger or smaller"
+        )
+    zoom = tuple(1.0 if abs(ratio - 1) < _SAME_SIZE else ratio for ratio in ratios)
+    return None if set(zoom) == {1.0} else zoom
+
+
+def name_of(image: Image) -> str:
+    return str(image.path or "the image")
+
+
+def _describe(spacing: tuple[float, ...], unit: str | None) -> str:
+    return f"{'×'.join(f'{step:.4g}' for step in spacing)} {unit or ''}".rstrip()

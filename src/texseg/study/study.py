@@ -1,0 +1,172 @@
+"""The images that a model is fitted to, as a bounded sample of windows."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.base import boxes
+from texseg.base.boxes import region_shape
+from texseg.base.memory import DEFAULT_MEMORY, working_memory
+from texseg.base.threads import Gate
+from texseg.features.base import working_bytes
+from texseg.image.image import as_image
+from texseg.study import rarity
+from texseg.study.scaling import Scaling
+from texseg.study.source import Source, sources_of
+from texseg.study.survey import stratified, survey
+from texseg.study.window import Window
+
+if TYPE_CHECKING:
+    from texseg.features.base import Extractor
+
+_FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
+_LEAST_BOXES = 16  # to stand for a study many times their size; boxes shrink before they become fewer
+_AMPLE_SPOTS = 16_384
+_RARE_SHARE = 5  # one box in this many may go to a place that looks unlike the rest
+
+
+class Study:
+    """What features and methods are fitted to. All lengths are in pixels of the finest axis."""
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        *,
+        seed: int = 0,
+        scale: float | None = None,
+        memory: int = DEFAULT_MEMORY,
+    ) -> None:
+        first = sources[0].upright
+        self.sources = sources
+        self.ndim = len(first.shape)
+        self.steps = steps_of(sources[0].spacing, self.ndim)
+        self.n_channels = first.n_channels
+        self.colour = first.colour
+        self.seed = seed
+        self.scale = scale
+        self._memory = working_memory(memory)
+        self._survey = survey(sources)
+        self._windows: dict[tuple[int, boxes.Key], Window] = {}
+        self._halo: Shape = (0,) * self.ndim
+        self._feature_bytes = 16 * self.n_channels
+        self.scaling = Scaling.of(self._survey.values, self.colour)
+        self.extent = region_shape(max(self._survey.bounds.values(), key=boxes.size_of))
+        self.hint_labels = tuple(self._survey.hinted)
+
+    @classmethod
+    def of(
+        cls,
+        *images: Any,
+        mask: Array | None = None,
+        hints: Array | None = None,
+        seed: int = 0,
+        scale: float | None = None,
+        **reading: Any,
+    ) -> "Study":
+        """A study of arrays, to try a feature or method alone. ``reading`` is as for ``as_image``."""
+        sources = [s for image in images for s in sources_of(as_image(image, **reading), mask, hints)]
+        return cls(sources, seed=seed, scale=scale)
+
+    def budget_for(self, extractor: "Extractor", on_cells: bool = False) -> None:
+        """Keep later samples small enough for these features to fit in memory."""
+        self._halo, self._feature_bytes = extractor.halo, working_bytes(extractor, on_cells)
+
+    def windows(
+        self,
+        pixels: int,
+        side: int,
+        alignment: Shape | None = None,
+        bytes_per_pixel: int = _FITTING_BYTES_PER_PIXEL,
+    ) -> list[Window]:
+        """Every image whole if all fit in ``pixels``, else boxes of about ``side`` that add up to it.
+
+        Boxes are spread over the valid parts of all images, cover the hints and rare textures, and start at
+        multiples of ``alignment``. The same box always gives the same ``Window``. There are fewer pixels if
+        the budget cannot hold the features and ``bytes_per_pixel`` more for each.
+        """
+        alignment = alignment or (1,) * self.ndim
+        crops = {i: boxes.crop_to(box, alignment) for i, box in self._survey.bounds.items()}
+        pixel_bytes = self._feature_bytes + bytes_per_pixel
+        chosen = list(crops.items())
+        total = sum(boxes.size_of(box) for _, box in chosen)
+        if total > pixels or total * pixel_bytes + self._halo_bytes(crops.values()) > self._memory:
+            usual = [boxes.whole(tuple(map(math.ceil, self._sides(side))))]
+            room = max(self._memory // 2, self._memory - 2 * self._halo_bytes(usual))
+            chosen = self._sample(max(1, min(pixels, room // pixel_bytes)), total, side, alignment)
+        windows = [self._window(index, box) for index, box in chosen]
+        # A window holds its halo only while its features are worked out, so few may be at that stage.
+        spare = self._memory - pixel_bytes * sum(boxes.size_of(box) for _, box in chosen)
+        gate = Gate(spare // max(1, self._halo_bytes(box for _, box in chosen)))
+        for window in windows:
+            window.gate = gate
+        return windows
+
+    def _halo_bytes(self, chosen: Iterable[Region]) -> int:
+        """The most memory that the features' halo adds to any one of these."""
+        rims = (boxes.size_of(boxes.grow(box, self._halo)) - boxes.size_of(box) for box in chosen)
+        return max(rims) * self._feature_bytes
+
+    def _sides(self, side: int) -> list[float]:
+        return [min(side / step, n) for step, n in zip(self.steps, self.extent, strict=True)]
+
+    def whole_windows(self) -> list[Window]:
+        """The windows that hold all of a source's valid pixels, which labelling may use again."""
+        bounds = self._survey.bounds
+        return [w for (i, _), w in self._windows.items() if boxes.overlap(w.region, bounds[i]) == bounds[i]]
+
+    def _window(self, index: int, region: Region) -> Window:
+        window = Window(self.sources[index], region, self.scaling, self.steps)
+        return self._windows.setdefault((index, boxes.key_of(region)), window)
+
+    @cached_property
+    def _rare_spots(self) -> list[Array]:
+        rows = rarity.rarest(np.array(self._survey.sketches), self.n_channels)
+        return [self._survey.patches[row] for row in rows]
+
+    def _sample(self, pixels: int, total: int, side: int, alignment: Shape) -> list[tuple[int, Region]]:
+        sides = self._sides(side)
+        least = min(_LEAST_BOXES, max(1, total / pixels))
+        shrink = min(1.0, (pixels / least / math.prod(sides)) ** (1 / self.ndim))
+        sides = [boxes.round_up(s * shrink, a) for s, a in zip(sides, alignment, strict=True)]
+        # Boxes divide their images evenly, so they may be well over or under the size asked for.
+        spots = self._survey.spots[:: 1 + len(self._survey.spots) // _AMPLE_SPOTS]
+        trials = [self._box_at(spot, sides, alignment)[1] for spot in spots[:: 1 + len(spots) // 16]]
+        count = max(1, round(pixels / np.mean([np.diff(key).prod() for key in trials])))
+        rng = np.random.default_rng(self.seed)
+
+        def spread(spots: Array, count: int) -> list[tuple[int, boxes.Key]]:
+            return [self._box_at(spots[row], sides, alignment) for row in stratified(spots, count, rng)]
+
+        # Hinted boxes take up to half the sample, in turn for each label so that none is left out.
+        by_label = [dict.fromkeys(spread(spots, 4 * count)) for spots in self._survey.hinted.values()]
+        in_turn = dict.fromkeys(box for turn in itertools.zip_longest(*by_label) for box in turn if box)
+        chosen = set(list(in_turn)[: max(len(by_label), count // 2)])
+        rare = dict.fromkeys(self._box_at(spot, sides, alignment) for spot in self._rare_spots)
+        chosen.update(list(rare)[: count // _RARE_SHARE])
+        for _ in range(4):  # groups of spots may share a box
+            if len(chosen) < count:
+                chosen.update(spread(spots, count - len(chosen)))
+        return [(index, tuple(slice(*span) for span in key)) for index, key in sorted(chosen)]
+
+    def _box_at(self, spot: Array, sides: Sequence[float], alignment: Shape) -> tuple[int, boxes.Key]:
+        """The box that holds a spot, in an even grid over its image's valid part."""
+        index, *position = spot.tolist()
+        bounds = boxes.aligned(self._survey.bounds[index], alignment)
+        spans = []
+        for at, span, side, step in zip(position, bounds, sides, alignment, strict=True):
+            units = math.ceil((span.stop - span.start) / step)
+            parts = min(units, max(1, round((span.stop - span.start) / side)))
+            part = (((at - span.start) // step + 1) * parts - 1) // units
+            start, stop = (span.start + p * units // parts * step for p in (part, part + 1))
+            spans.append((start, min(stop, span.stop)))
+        return index, tuple(spans)
+
+
+def steps_of(spacing: Sequence[float] | None, ndim: int) -> tuple[float, ...]:
+    """Each axis's spacing over the finest, rounded so that a header's last digits change nothing."""
+    return tuple(round(float(s / min(spacing)), 4) for s in spacing) if spacing else (1.0,) * ndim

@@ -1,0 +1,127 @@
+"""A box of an image, as features and methods see it."""
+
+import math
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from texseg.arrays import Array, Region, Shape
+from texseg.base import boxes
+from texseg.base.boxes import region_shape
+from texseg.base.threads import checkpoint
+from texseg.study.scaling import Scaling
+from texseg.study.source import Source
+
+if TYPE_CHECKING:
+    from texseg.features.base import Extractor, FeatureBlock
+
+Value = TypeVar("Value")
+
+
+class Window:
+    """A box of one plane. What it gives for a pixel does not depend on where the box was cut."""
+
+    def __init__(self, source: Source, region: Region, scaling: Scaling, steps: tuple[float, ...]) -> None:
+        self.gate: AbstractContextManager[Any] = nullcontext()  # held while the features are worked out
+        self.source = source
+        self.region = region
+        self.shape = region_shape(region)
+        self.steps = steps
+        self._scaling = scaling
+        self._cache: dict[Hashable, Any] = {}
+
+    @property
+    def valid(self) -> Array | None:
+        """Which pixels count, or ``None`` if all do."""
+        return self.cached("valid", lambda: self.source.read(self.region)[1])
+
+    @property
+    def hints(self) -> Array | None:
+        """The user's label at each valid pixel (0 for none), or ``None`` if the window holds no hint."""
+        return None if self.source.hints is None else self.cached("hints", self._read_hints)
+
+    def _read_hints(self) -> Array | None:
+        hints = self.crop(self.source.hints).astype(np.uint8, order="C")
+        if self.valid is not None:
+            hints *= self.valid
+        return hints if hints.any() else None
+
+    def crop(self, array: Any) -> Array:
+        """This window's part of an array of the image's label shape."""
+        return self.source.crop(array, self.region)
+
+    def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """Call ``make`` once for this window, so that labelling can reuse what fitting worked out."""
+        if key not in self._cache:
+            self._cache[key] = make()
+        return self._cache[key]
+
+    def features(self, extractor: "Extractor") -> "FeatureBlock":
+        def compute() -> tuple["Extractor", "FeatureBlock"]:
+            with self.gate:
+                checkpoint()
+                return extractor, extractor.compute(self.pixels(extractor.halo))
+
+        # Extractors hold arrays, so they cannot be hashed. Keeping one alive keeps its id unique.
+        return self.cached(("features", id(extractor)), compute)[1]
+
+    def contents(self, halo: Shape) -> list[Array | None]:
+        """All that this window's labels depend on."""
+        self._cache["pixels", halo] = pixels = self.pixels(halo)  # the features will ask for them next
+        return [pixels, self.valid, self.hints]
+
+    def pixels(self, halo: Shape) -> Array:
+        """A new float32 array ``(channels, *shape + 2 * halo)``, scaled to about 0..1.
+
+        The image is mirrored at its border and into masked pixels, since any constant makes a false class.
+        """
+        if ("pixels", halo) in self._cache:
+            return self._cache.pop(("pixels", halo))
+        image = boxes.whole(self.source.shape)
+        padded = boxes.grow(self.region, halo)
+        real = boxes.overlap(padded, image)
+        inner = boxes.within(real, padded)
+        values, valid = self.source.read(real)
+        pixels = np.empty((len(values), *region_shape(padded)), np.float32)
+        if valid is None:
+            self._cache["valid"] = None
+            self._scaling.apply(values, pixels[:, *inner])
+        else:
+            pixels[:, *inner] = self._filled(real, halo, values, valid)
+        _mirror_border(pixels, inner)
+        return pixels
+
+    def _filled(self, region: Region, halo: Shape, values: Array, valid: Array) -> Array:
+        from texseg.kernels.fill import mirror_fill
+
+        reach, margin = fill_reach(halo, self.steps)
+        context = boxes.overlap(boxes.grow(region, margin), boxes.whole(self.source.shape))
+        if context != region:
+            values, wider = self.source.read(context)
+            assert wider is not None
+            valid = wider
+        scaled = np.empty(values.shape, np.float32)
+        self._scaling.apply(values, scaled)
+        far = (self._scaling.median - self._scaling.low) / self._scaling.span
+        mirror_fill(scaled, valid, self.steps, reach, far)
+        return scaled[:, *boxes.within(region, context)]
+
+
+def fill_reach(halo: Shape, steps: tuple[float, ...]) -> tuple[float, Shape]:
+    """How far masked pixels are filled, and the margin within which their mirror images lie."""
+    reach = max(h * step for h, step in zip(halo, steps, strict=True)) + 2
+    return reach, tuple(math.ceil(2 * reach / step) for step in steps)
+
+
+def _mirror_border(pixels: Array, inner: Region) -> None:
+    """Fill all outside ``inner`` in place, as ``np.pad`` does in its symmetric mode."""
+    for axis, span in enumerate(inner, 1):
+        lines = np.moveaxis(pixels, axis, 0)
+        start, stop = span.start, span.stop
+        while start > 0 or stop < len(lines):
+            before, after = min(start, stop - start), min(len(lines) - stop, stop - start)
+            lines[start - before : start] = lines[start : start + before][::-1]
+            lines[stop : stop + after] = lines[stop - after : stop][::-1]
+            start, stop = start - before, stop + after
