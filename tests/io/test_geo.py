@@ -13,6 +13,7 @@ from texseg import io
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.base.palette import class_colours
 from texseg.image.image import as_image
+from texseg.measure.statistics import class_statistics
 
 NORTH_UP = Affine(30, 0, 500_000, 0, -20, 4_000_000)
 CORNERS = [(0, 0, 10.0, 50.0), (0, 40, 10.4, 50.1), (30, 0, 10.1, 49.7), (30, 40, 10.5, 49.8)]
@@ -124,7 +125,7 @@ def test_cloud_optimised_and_sparse_files(tmp_path, rng, options):
 def test_areas_are_in_square_metres(tmp_path):
     def area(shape, **place):
         ones = np.ones((1, *shape), np.uint8)
-        (row,) = io.class_statistics(io.read(geotiff(tmp_path / "a.tif", ones, **place)), ones[0], 1)
+        (row,) = class_statistics(io.read(geotiff(tmp_path / "a.tif", ones, **place)), ones[0], 1)
         assert row["unit"] == "m^2"
         return row["area"]
 

@@ -16,6 +16,7 @@ from texseg.base.views import rearrange
 from texseg.image.image import as_image
 from texseg.io import npy, product
 from texseg.measure import statistics
+from texseg.measure.statistics import class_statistics
 
 VOLUME_FORMATS = [".tif", ".ome.tif", ".nii", ".nii.gz", ".nrrd", ".ome.zarr"]
 FLAT = as_image(np.zeros((20, 30)))
@@ -75,13 +76,13 @@ def test_running_out_of_room_is_an_error_in_every_format(tmp_path):
         (tmp_path / name).write_text("earlier")
     script = f"""
 import resource, numpy
-from texseg import io, errors, image
+from texseg import TexsegError, as_image, io
 labels = numpy.random.default_rng(0).integers(0, 99, (100, 100), "u1")
 resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 for name in {names}:
     try:
-        io.write_labels(name, labels, image.as_image(labels), n_classes=99, record={{}}, overwrite=True)
-    except errors.TexsegError as error:
+        io.write_labels(name, labels, as_image(labels), n_classes=99, record={{}}, overwrite=True)
+    except TexsegError as error:
         print(error)
 """
     lines = subprocess.check_output(
@@ -117,7 +118,7 @@ def test_statistics_by_block_match_numpy(rng, monkeypatch):
     monkeypatch.setattr(statistics, "streaming_size", lambda *_: (2, 3, 4))
     values, labels = rng.normal(1e9, 2, (5, 6, 7, 2)), rng.integers(0, 3, (5, 6, 7), np.uint8)
     values[labels == 0] = np.nan
-    *rows, absent = io.class_statistics(as_image(values, channel_axis=3, spacing=(3, 2, 0.5)), labels, 3)
+    *rows, absent = class_statistics(as_image(values, channel_axis=3, spacing=(3, 2, 0.5)), labels, 3)
     for row in rows:
         inside = values[labels == row["class"], 1]
         assert (row["pixels"], row["volume"]) == (len(inside), 3 * len(inside))
@@ -171,7 +172,7 @@ def test_lazy_labels_are_computed_once_for_a_file_and_once_for_statistics(tmp_pa
     lazy = dask.array.from_array(labels, (8, 300, 600))
     lazy = lazy.map_blocks(lambda block: calls.append(1) or block, meta=labels[:0, :0, :0])
     io.write_labels(tmp_path / "a.tif", lazy, as_image(labels), n_classes=3, record={})
-    assert io.class_statistics(as_image(labels), lazy, 3)[0]["pixels"] == np.count_nonzero(labels == 1)
+    assert class_statistics(as_image(labels), lazy, 3)[0]["pixels"] == np.count_nonzero(labels == 1)
     assert len(calls) == 2 * lazy.npartitions
     np.testing.assert_array_equal(io.read_labels(tmp_path / "a.tif"), labels)
 

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from texseg import io
 from texseg.base.errors import TexsegError
+from texseg.measure.statistics import class_statistics
 
 OBLIQUE = nibabel.affines.from_matvec(
     Rotation.from_rotvec([0.2, 0.1, 0.3]).as_matrix() * [1, 2, 3], [5, 6, 7]
@@ -45,7 +46,7 @@ def test_shear_and_both_forms_are_kept_and_scaling_and_text_are_not(tmp_path, rn
     np.testing.assert_equal(written.get_qform(coded=True), source.get_qform(coded=True))
     np.testing.assert_equal(written.get_sform(coded=True), source.get_sform(coded=True))
     assert b"Secret" not in (tmp_path / "labels.nii").read_bytes()
-    volume = sum(row["volume"] for row in io.class_statistics(image, labels, 3))
+    volume = sum(row["volume"] for row in class_statistics(image, labels, 3))
     assert volume == pytest.approx(6 * np.count_nonzero(labels), rel=1e-4)
 
 

@@ -9,13 +9,12 @@ from texseg.io.formats import images_in, output_suffix, stem
 from texseg.io.labels import read_labels
 from texseg.io.output import check_format, default_suffix, read_record, write_labels, write_maps
 from texseg.io.strokes import read_hints
-from texseg.measure.statistics import class_statistics, write_statistics
+from texseg.io.tables import write_statistics
 
 __all__ = [
     "atomic_output",
     "check_format",
     "check_output",
-    "class_statistics",
     "default_suffix",
     "images_in",
     "output_suffix",

@@ -1,8 +1,6 @@
-"""The size and intensity of each class, and their CSV."""
+"""The size and intensity of each class."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +9,6 @@ from texseg.arrays import Array
 from texseg.base.boxes import blocks, streaming_size
 from texseg.image.geometry import pixel_measure
 from texseg.image.image import Image
-from texseg.io.atomic import PathLike, atomic_output
-
-# What a spreadsheet would run. Some also start a cell after a semicolon or tab.
-_FORMULA = re.compile(r"(^|[;\t\r\n])([ \"]*[-=+@])")
 
 
 def class_statistics(image: Image, labels: Any, n_classes: int) -> list[dict[str, Any]]:
@@ -81,25 +75,3 @@ def _moments(pieces: Iterable[tuple[Array, Array, Array]], bins: int, n_channels
             mean[channel] += shift * weight
         count += added
     return count, size, mean, squares
-
-
-def write_statistics(
-    path: PathLike,
-    rows: Sequence[Mapping[str, Any]],
-    overwrite: bool = False,
-    inputs: Iterable[PathLike | None] = (),
-) -> None:
-    """Write rows as UTF-8 CSV. They may come from several images, with different columns."""
-    with (
-        atomic_output(path, overwrite, inputs) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        columns = list(dict.fromkeys(column for row in rows for column in row))
-        lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
-        csv.writer(file).writerows(map(_cell, line) for line in lines)
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return _FORMULA.sub(r"\1'\2", value)
-    return f"{value:.12g}" if isinstance(value, float) else value

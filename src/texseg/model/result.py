@@ -14,6 +14,7 @@ from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike
+from texseg.measure.statistics import class_statistics
 from texseg.model.guards import check_out, is_path
 from texseg.model.recipe import Auto, classes_of
 from texseg.study.source import Source
@@ -135,7 +136,7 @@ class Result:
 
     def statistics(self) -> list[dict[str, Any]]:
         """A row for each class: its pixels, share, physical size, and mean and spread in real values."""
-        return io.class_statistics(self.image, self.labels, self.n_classes)
+        return class_statistics(self.image, self.labels, self.n_classes)
 
     def _job(self, product: Product) -> Job:
         return self.model.job(product, self._sources, self._runner.memory, self._recent)

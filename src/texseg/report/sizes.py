@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from texseg import io
 from texseg.arrays import Array
 from texseg.image.image import Image
+from texseg.measure.statistics import class_statistics
 
 UNIT_SIGNS = str.maketrans({"^": "", "2": "²", "3": "³"})
 
@@ -22,7 +22,7 @@ class Sizes:
 
     @classmethod
     def of(cls, image: Image, labels: Any, n_classes: int) -> "Sizes":
-        rows = io.class_statistics(image.select([0]), labels, n_classes)  # other channels only cost time
+        rows = class_statistics(image.select([0]), labels, n_classes)  # other channels only cost time
         table = np.array([(row["pixels"], row.get("area", row.get("volume", 0))) for row in rows])
         table = table.reshape(-1, n_classes, 2)
         unit = rows[0].get("unit", "").translate(UNIT_SIGNS).replace("um", "µm")
