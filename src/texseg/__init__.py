@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from texseg.api import feature_maps, fit, segment
     from texseg.base.errors import Cancelled, TexsegError, TexsegWarning
     from texseg.base.palette import class_colours
-    from texseg.image.image import Image, as_image
-    from texseg.io import read
+    from texseg.image.image import Image
+    from texseg.io.reading import as_image, read
     from texseg.model.model import Model, load_model
     from texseg.model.result import Result
 
@@ -25,8 +25,8 @@ __all__ = [
 _HOMES = {
     "api": ("feature_maps", "fit", "segment"),
     "base.errors": ("Cancelled", "TexsegError", "TexsegWarning"),
-    "image.image": ("Image", "as_image"),
-    "io": ("read",),
+    "image.image": ("Image",),
+    "io.reading": ("as_image", "read"),
     "model.model": ("Model", "load_model"),
     "base.palette": ("class_colours",),
     "model.result": ("Result",),

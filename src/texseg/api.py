@@ -9,7 +9,8 @@ from texseg.execution.job import Job
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.features.base import Feature
-from texseg.image.image import ChannelAxis, Image, as_image
+from texseg.image.image import ChannelAxis, Image
+from texseg.io.reading import as_image
 from texseg.methods.base import Method
 from texseg.model.fitting import fit_model, study_sources
 from texseg.model.guards import check_out, held

@@ -13,7 +13,7 @@ from io_helpers import dicom, save
 
 from texseg import io
 from texseg.base.errors import TexsegError
-from texseg.image.image import as_image
+from texseg.io.reading import as_image
 
 
 def ours(path, values):

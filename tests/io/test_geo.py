@@ -12,7 +12,7 @@ from rasterio.control import GroundControlPoint
 from texseg import io
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.base.palette import class_colours
-from texseg.image.image import as_image
+from texseg.io.reading import as_image
 from texseg.measure.statistics import class_statistics
 
 NORTH_UP = Affine(30, 0, 500_000, 0, -20, 4_000_000)

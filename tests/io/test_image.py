@@ -6,7 +6,7 @@ from texseg.base.boxes import blocks, streaming_size
 from texseg.base.errors import TexsegError
 from texseg.base.palette import class_colours
 from texseg.base.views import View
-from texseg.image.image import as_image
+from texseg.io.reading import as_image
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from io_helpers import RECORD, pixels, write_random_labels
 from texseg import io
 from texseg.base.errors import TexsegError
 from texseg.base.views import rearrange
-from texseg.image.image import as_image
 from texseg.io import npy, product
+from texseg.io.reading import as_image
 from texseg.measure import statistics
 from texseg.measure.statistics import class_statistics
 

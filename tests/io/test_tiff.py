@@ -13,8 +13,8 @@ from io_helpers import pixels, write_random_labels
 from texseg import io
 from texseg.base.errors import TexsegError
 from texseg.base.palette import class_colours
-from texseg.image.image import as_image
 from texseg.io import npy, stores, tiff_store, tiff_writer
+from texseg.io.reading import as_image
 
 LAYOUTS = [
     {},

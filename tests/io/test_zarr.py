@@ -11,7 +11,7 @@ from ome_zarr_models import open_ome_zarr
 
 from texseg import io
 from texseg.base.errors import TexsegError
-from texseg.image.image import as_image
+from texseg.io.reading import as_image
 
 
 def ome_zarr(path, values, version):

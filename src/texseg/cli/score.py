@@ -10,7 +10,7 @@ from texseg import io, metrics
 from texseg.base.errors import reading
 from texseg.cli import console
 from texseg.cli.options import PATH
-from texseg.io.formats import reader_of
+from texseg.io.formats import NPY, format_of
 
 _TITLES = {
     "accuracy": "accuracy",
@@ -39,7 +39,7 @@ _TITLES = {
 def score(labels: Path, truth: Path, mask: Path | None, as_json: bool, zero: str | None) -> None:
     """Score labels against the truth. The numbers that name the classes do not matter."""
     with reading(labels):
-        grid = None if reader_of(labels) == "npy" else io.read(labels, channel_axis=None)
+        grid = None if format_of(labels) is NPY else io.read(labels, channel_axis=None)
     found, true = np.asarray(io.read_labels(grid or labels)), np.asarray(io.read_labels(truth, grid))
     labelled = np.count_nonzero(true)
     if zero is None and labelled < true.size:

@@ -64,6 +64,15 @@ def position_in_patient(image: Image) -> Array | None:
     return image.geometry.affine if isinstance(image.geometry, PatientGrid) else None
 
 
+def position_kind(image: Image) -> str | None:
+    """Where the image has a place, if anywhere: on a "map" or a "stage", or in a "patient"."""
+    if isinstance(image.geometry, MapGrid):
+        return "map"
+    if isinstance(image.geometry, StageGrid):
+        return "stage" if any(offset for _, _, offset in image.geometry.levels[0].values()) else None
+    return None if position_in_patient(image) is None else "patient"
+
+
 def affine_of(image: Image) -> Array:
     """An LPS affine in millimetres for any image. One with no position has its axes along the patient's."""
     if (affine := position_in_patient(image)) is not None:

@@ -1,7 +1,6 @@
 """Any input, read lazily by window."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -27,6 +26,31 @@ class Image:
 
     Axes are named by letters: Z, Y and X are space, C and S are channels, and any other, such as T, numbers
     *planes*: images that are labelled separately under one model. Labels have the planes first.
+
+    Attributes
+    ----------
+    axes : str
+        A letter for each axis of the labels.
+    ndim : int
+        How many of ``axes``, from the end, are segmented together: 2 or 3.
+    channel_names : tuple of str
+        Of the channels in use.
+    colour : bool
+        Whether those are red, green and blue.
+    unit : str or None
+        Of ``spacing``, such as ``"um"``, ``"mm"`` or ``"m"``.
+    path : pathlib.Path or None
+        The file or folder that was read.
+
+    Examples
+    --------
+    >>> import numpy as np, texseg
+    >>> film = texseg.Image.of(np.zeros((10, 2, 48, 64)), "TCYX", names=["DAPI", "GFP"])
+    >>> film.axes, film.planes, film.shape
+    ('TYX', (10,), (48, 64))
+    >>> values, valid = film.select(channels=["GFP"]).read(plane=(3,))
+    >>> values.shape
+    (1, 48, 64)
     """
 
     source: Any  # the stored numbers: any sliceable array
@@ -51,7 +75,23 @@ class Image:
 
     @classmethod
     def of(cls, source: Any, axes: str, names: Sequence[str] = (), **fields: Any) -> "Image":
-        """All of a source whose axes are known. Axes of length 1 other than Y and X are dropped."""
+        """Make an image of an array whose axes are known.
+
+        Parameters
+        ----------
+        source : array
+            Anything with ``shape``, ``dtype`` and slicing. It is not copied.
+        axes : str
+            A letter for each of its axes. Those of length 1, other than Y and X, are dropped.
+        names : sequence of str, optional
+            One for each channel.
+        **fields
+            Other attributes, such as ``colour=True``, ``voxel={"Y": 0.5, "X": 0.5}`` and ``unit="um"``.
+
+        Returns
+        -------
+        Image
+        """
         sizes = dict(zip(axes, source.shape, strict=True))
         coding = fields.get("coding", Coding())
         if np.dtype(source.dtype).kind not in "biufc":
@@ -59,9 +99,8 @@ class Image:
         count = math.prod(sizes.get(axis, 1) for axis in CHANNELS)
         kept = [axis for axis in axes if axis not in CHANNELS and (sizes[axis] != 1 or axis in "YX")]
         limits.check_size(tuple(sizes[axis] for axis in kept), count)
-        channels = (
-            (0, 1, 2) if coding.palette is not None else tuple(sorted({*range(count)} - {coding.alpha}))
-        )
+        not_alpha = tuple(index for index in range(count) if index != coding.alpha)
+        channels = not_alpha if coding.palette is None else (0, 1, 2)
         if not channels:
             raise TexsegError("the image has no channels")
         colour = (fields.pop("colour", False) or coding.palette is not None) and len(channels) == 3
@@ -73,18 +112,27 @@ class Image:
 
     @property
     def label_shape(self) -> Shape:
+        """The shape of the labels: ``(*planes, *shape)``."""
         return self.stored.shape[len(CHANNELS) :]
 
     @property
+    def sizes(self) -> dict[str, int]:
+        """The length of each of ``axes``."""
+        return dict(zip(self.axes, self.label_shape, strict=True))
+
+    @property
     def shape(self) -> Shape:
+        """The spatial shape of one plane, in pixels."""
         return self.label_shape[-self.ndim :]
 
     @property
     def planes(self) -> Shape:
+        """The shape of the leading axes, such as time. Empty for a single image or volume."""
         return self.label_shape[: -self.ndim]
 
     @property
     def n_channels(self) -> int:
+        """How many channels are in use."""
         return len(self.channels)
 
     @property
@@ -101,6 +149,7 @@ class Image:
 
     @property
     def chunks(self) -> Shape | None:
+        """The blocks along ``shape`` in which the source is stored, if it has any."""
         return self.stored.chunks and self.stored.chunks[-self.ndim :]
 
     @property
@@ -123,9 +172,21 @@ class Image:
         return View(self.source, self.source_axes, CHANNELS + self.axes, self.flipped, self.fixed)
 
     def read(self, region: Region | None = None, plane: Shape = ()) -> tuple[Array, Array | None]:
-        """Real values ``(channels, *region)``, and which pixels have data (``None`` if all do).
+        """Read real values, with the file's scaling and palette applied.
 
-        The values may share memory with the source, so do not write to them.
+        Parameters
+        ----------
+        region : tuple of slice, optional
+            A slice with a start and a stop for each axis of ``shape``. All of it by default.
+        plane : tuple of int
+            An index for each axis of ``planes``.
+
+        Returns
+        -------
+        values : ndarray of shape ``(n_channels, *region)``
+            It may share memory with the source, so do not write to it.
+        valid : ndarray of bool, or None
+            Which pixels have data. ``None`` if all do.
         """
         region = region or tuple(slice(0, size) for size in self.shape)
         wanted = self.coding.stored_channels(self.channels)
@@ -143,6 +204,11 @@ class Image:
         """The image as the algorithms see it: a scan's axes run to the patient's feet, back and left.
 
         So one scan gets the same labels however a file orders its voxels. Any other image's axes are Z, Y, X.
+
+        Returns
+        -------
+        Image
+            A transposed and flipped view of the same pixels.
         """
         if not (self.directions or self.by_slice) and SPACE.endswith(self.axes[-self.ndim :]):
             return self
@@ -160,7 +226,18 @@ class Image:
         )
 
     def upright_view(self, array: Any) -> Any:
-        """A view, to read or write, of an array ``(..., *label_shape)`` on the grid of ``upright()``."""
+        """Transpose and flip an array as ``upright`` does the image.
+
+        Parameters
+        ----------
+        array : array of shape ``(..., *label_shape)``
+            Such as labels or a mask.
+
+        Returns
+        -------
+        array of shape ``(..., *upright().label_shape)``
+            A view, to read or write.
+        """
         upright = self.upright()
         if upright is self:
             return array
@@ -175,12 +252,23 @@ class Image:
         slices: bool = False,
         spacing: float | Sequence[float] | None = None,
     ) -> "Image":
-        """Some channels (by name, or number from 0), one time point, separate slices, or another spacing."""
+        """Choose some channels, one time point, separate slices, or another spacing.
+
+        Parameters
+        ----------
+        channels, time, slices, spacing
+            As for ``texseg.read``.
+
+        Returns
+        -------
+        Image
+            A view of the same pixels.
+        """
         image = self
         if channels is not None:
             image = image._with_channels(list(np.atleast_1d(np.array(channels, object))))
         if time is not None:
-            count = self.label_shape[self.axes.index("T")] if "T" in self.axes else 1
+            count = self.sizes.get("T", 1)
             if time not in range(count):
                 raise TexsegError(f"there is no time point {time}: the image has {count}, numbered from 0")
             image = replace(image, axes=image.axes.replace("T", ""), fixed={"T": int(time), **self.fixed})
@@ -232,29 +320,6 @@ class Image:
             f"Image({self.path or 'array'}, axes={self.axes}, shape={self.label_shape}, "
             f"channels={self.n_channels}, dtype={self.dtype}, spacing={self.spacing}, unit={self.unit})"
         )
-
-
-def as_image(
-    image: Any,
-    *,
-    channels: Sequence[int | str] | None = None,
-    series: int | str | None = None,
-    time: int | None = None,
-    slices: bool = False,
-    channel_axis: ChannelAxis = "auto",
-    spacing: float | Sequence[float] | None = None,
-) -> Image:
-    """An ``Image`` of a path or of a NumPy, masked, Dask or Zarr array. ``texseg.read`` has the options."""
-    if isinstance(image, str | os.PathLike):
-        from texseg.io.formats import open_image
-
-        image = open_image(Path(image), series, channel_axis)
-    elif not isinstance(image, Image):
-        image = bare_image(image if hasattr(image, "shape") else np.asarray(image), channel_axis)
-    with reading(image.path):
-        image = image.select(channels, time, slices, spacing)
-        limits.check_least_size(image.shape)
-    return image
 
 
 def bare_image(array: Any, channel_axis: ChannelAxis) -> Image:

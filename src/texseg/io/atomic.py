@@ -12,7 +12,22 @@ PathLike = str | os.PathLike[str]
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool = False) -> None:
-    """Refuse an output that would destroy something."""
+    """Refuse an output that would destroy something, or that cannot be written.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file or Zarr store to be written.
+    inputs : iterable of path-like
+        Files and folders that must not be replaced, even with ``overwrite``.
+    overwrite : bool
+        Whether an existing output may be replaced.
+
+    Raises
+    ------
+    TexsegError
+        With the reason.
+    """
     target = Path(path).resolve()
     if target.exists():
         sources = (Path(name) for name in inputs if name is not None)
@@ -50,7 +65,18 @@ def is_zarr_labels(path: Path) -> bool:
 def atomic_output(
     path: PathLike, overwrite: bool = False, inputs: Iterable[PathLike | None] = ()
 ) -> Iterator[Path]:
-    """Give a path with the same name to write a file or folder at, and move that into place on success."""
+    """Write a file or folder so that it appears whole or not at all.
+
+    Parameters
+    ----------
+    path, overwrite, inputs
+        As for ``check_output``.
+
+    Yields
+    ------
+    pathlib.Path
+        A draft with the same name, to write at. It is moved into place if the block ends without an error.
+    """
     inputs = list(inputs)
     check_output(path, inputs, overwrite)
     target = Path(path).resolve()

@@ -1,81 +1,94 @@
-"""Which module reads or writes a file."""
+"""The file formats: what each can hold, which module reads or writes it, and how a file of it is known."""
 
 import importlib
 import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from texseg.base.errors import TexsegError, reading
-from texseg.image.image import ChannelAxis, Image
+from texseg.base.errors import TexsegError
 from texseg.io.atomic import PathLike, is_zarr, is_zarr_labels
 
-# A file is known by how it starts, whatever its name. Each module has ``read(path, series, channel_axis)``.
-_SIGNATURES = {
-    "dicom": rb".{128}DICM|[\x02\x08]\0[\0-\x18]\0",  # first, as the 128 bytes may be a TIFF header
-    "pictures": rb"\x89PNG|\xff\xd8\xff|BM.{4}\0{4}",
-    "tiff": rb"II[*+]\0|MM\0[*+]",
-    "npy": rb"\x93NUMPY",
-    "nrrd": rb"NRRD",
-    "nifti": rb".{344}n[+i]1\0|.{4}n[+i]2\0",
-}
 GZIP = b"\x1f\x8b"
-# Each of these has ``write(path, product)``.
-WRITERS = {
-    ".png": "pictures",
-    ".ome.tif": "tiff_writer",
-    ".ome.tiff": "tiff_writer",
-    ".tif": "tiff_writer",
-    ".tiff": "tiff_writer",
-    ".npy": "npy",
-    ".nii": "nifti",
-    ".nii.gz": "nifti",
-    ".nrrd": "nrrd",
-    ".dcm": "dicom.seg",
-    ".geojson": "geojson",
-    ".ome.zarr": "zarr_writer",
-    ".zarr": "zarr_writer",
-}
-_EXTRAS = {"nibabel": "medical", "nrrd": "medical", "pydicom": "medical", "highdicom": "medical"}
-_EXTRAS |= {"rasterio": "geo", "zarr": "zarr"}
 
 
-def load(name: str) -> Any:
-    """A format's module, or an error with the line that installs what it needs."""
-    try:
-        return importlib.import_module(f"texseg.io.{name}")
-    except ModuleNotFoundError as error:
-        library = (error.name or "").partition(".")[0]
-        if library not in _EXTRAS:
-            raise
-        extra = _EXTRAS[library]
-        raise TexsegError(
-            f"this format needs the extra texseg[{extra}]: pip install '.[{extra}]' in texseg's folder"
-        ) from error
+@dataclass(frozen=True)
+class Format:
+    """One file format. Its modules are imported on first use, as their libraries are slow to load."""
+
+    name: str
+    suffixes: tuple[str, ...]  # an output is known by these; an input, by its signature
+    signature: bytes = b""  # a regular expression for the start of a file
+    reader: str = ""  # a module with ``read(path, series, channel_axis)``
+    writer: str = ""  # a module with ``write(path, product)`` and ``read_record(path)``
+    extra: str = ""  # installs the libraries of both
+    labels_suffix: str = ".ome.tif"  # of the output that keeps most of such an input's geometry
+    positions: tuple[str, ...] = ()  # those that an output keeps: on a "map" or "stage", or in a "patient"
+    flat: bool = False  # an output holds one 2-D image
+    holds_maps: bool = True  # of floats, as well as labels
+    streamed: bool = False  # an output is written block by block, so may exceed memory
+
+    def load(self, module: str) -> Any:
+        """Import the reader or writer, or say what to install."""
+        try:
+            return importlib.import_module(f"texseg.io.{module}")
+        except ModuleNotFoundError as error:
+            if not self.extra:
+                raise
+            raise TexsegError(
+                f"this format needs the extra texseg[{self.extra}]: "
+                f"pip install '.[{self.extra}]' in texseg's folder"
+            ) from error
 
 
-def reader_of(path: Path) -> str:
+# fmt: off
+PNG = Format("PNG", (".png",), rb"\x89PNG", "pictures", "pictures", labels_suffix=".png",
+             flat=True, holds_maps=False)
+JPEG = Format("JPEG", (".jpg", ".jpeg"), rb"\xff\xd8\xff", "pictures", labels_suffix=".png")
+BMP = Format("BMP", (".bmp",), rb"BM.{4}\0{4}", "pictures", labels_suffix=".png")
+OME_TIFF = Format("OME-TIFF", (".ome.tif", ".ome.tiff"), writer="tiff_writer", streamed=True)
+TIFF = Format("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", "tiff", "tiff_writer", labels_suffix=".tif",
+              positions=("map",), streamed=True)
+GEOTIFF = Format("GeoTIFF", (), extra="geo")  # a TIFF whose tags or side files place it on a map
+NPY = Format(".npy", (".npy",), rb"\x93NUMPY", "npy", "npy", labels_suffix=".npy", streamed=True)
+ZARR = Format("Zarr", (".ome.zarr", ".zarr"), b"", "zarr", "zarr_writer", "zarr", labels_suffix=".ome.zarr",
+              positions=("stage",), streamed=True)
+NIFTI = Format("NIfTI", (".nii.gz", ".nii"), rb".{344}n[+i]1\0|.{4}n[+i]2\0", "nifti", "nifti", "medical",
+               labels_suffix=".nii.gz", positions=("patient", "stage"), streamed=True)
+NRRD = Format("NRRD", (".nrrd",), rb"NRRD", "nrrd", "nrrd", "medical",
+              labels_suffix=".nrrd", positions=("patient", "stage"))
+DICOM = Format("DICOM", (".dcm",), rb".{128}DICM|[\x02\x08]\0[\0-\x18]\0", "dicom", "dicom.seg", "medical",
+               labels_suffix=".nii.gz", positions=("patient", "stage"), holds_maps=False)
+GEOJSON = Format("GeoJSON", (".geojson",), writer="geojson", extra="geo",
+                 positions=("map",), flat=True, holds_maps=False)
+# fmt: on
+
+FORMATS = (PNG, JPEG, BMP, OME_TIFF, TIFF, NPY, ZARR, NIFTI, NRRD, DICOM, GEOJSON)
+PICTURES = (PNG, JPEG, BMP)
+READABLE = tuple(known for known in FORMATS if known.reader)
+OUTPUTS = {suffix: known for known in FORMATS if known.writer for suffix in known.suffixes}
+
+
+def format_of(path: Path) -> Format:
+    """The format of an input, from its content."""
     if path.is_dir():
         if is_zarr(path):
-            return "zarr"
+            return ZARR
         if next(dicom_files(path), None) is None:
             raise TexsegError("this folder is neither a DICOM series nor a Zarr store: name the files in it")
-        return "dicom"
+        return DICOM
     if path.exists() and not path.is_file():
         raise TexsegError("this is not an ordinary file")
     if path.stat().st_size == 0:
         raise TexsegError("the file is empty")
-    reader = _sniff(nifti_header_of(path))
-    if reader is None:
-        raise TexsegError(
-            "not an image that texseg reads (PNG, JPEG, BMP, TIFF, .npy, NIfTI, NRRD, DICOM, Zarr), "
-            "or cut off at its start"
-        )
-    return reader
+    if (found := _sniff(nifti_header_of(path))) is None:
+        names = ", ".join(known.name for known in READABLE)
+        raise TexsegError(f"not an image that texseg reads ({names}), or cut off at its start")
+    return found
 
 
 def nifti_header_of(path: Path) -> Path:
@@ -83,67 +96,83 @@ def nifti_header_of(path: Path) -> Path:
     if path.suffix.lower() != ".img":
         return path
     header = path.with_suffix(".HDR" if path.suffix.isupper() else ".hdr")
-    return header if header.is_file() and _sniff(header) == "nifti" else path
+    return header if header.is_file() and _sniff(header) is NIFTI else path
 
 
 def images_in(folder: Path) -> list[Path]:
-    """The images directly in a folder; or the folder itself, if it is a Zarr store or holds DICOM."""
+    """List the images directly in a folder.
+
+    Parameters
+    ----------
+    folder : pathlib.Path
+        Its subfolders are not searched, and hidden files are left out.
+
+    Returns
+    -------
+    list of pathlib.Path
+        Sorted by name. The folder itself, if it is a Zarr store, holds DICOM or holds no image.
+    """
     if is_zarr(folder):
         return [folder]
     entries = [entry for entry in sorted(folder.iterdir()) if not entry.name.startswith(".")]
-    if any(entry.is_file() and _sniff(entry) == "dicom" for entry in entries):
+    if any(entry.is_file() and _sniff(entry) is DICOM for entry in entries):
         return [folder]
     # By name as well, so that a damaged image is reported and not passed over.
-    endings = {*WRITERS, ".jpg", ".jpeg", ".bmp", ".nhdr"} - {".geojson"}
-    images = [e for e in entries if e.name.lower().endswith(tuple(endings)) or (e.is_file() and _sniff(e))]
+    endings = (*(suffix for known in READABLE for suffix in known.suffixes), ".nhdr")
+    images = [e for e in entries if e.name.lower().endswith(endings) or (e.is_file() and _sniff(e))]
     return images or [folder]
 
 
 def dicom_files(folder: Path) -> Iterator[Path]:
-    return (file for file in sorted(folder.rglob("*")) if file.is_file() and _sniff(file) == "dicom")
+    return (file for file in sorted(folder.rglob("*")) if file.is_file() and _sniff(file) is DICOM)
 
 
-def _sniff(path: Path) -> str | None:
+def _sniff(path: Path) -> Format | None:
     with path.open("rb") as file:
         start = file.read(4096)
+    candidates: tuple[Format, ...] = (DICOM, *FORMATS)  # DICOM first, as its preamble may be a TIFF header
     if start.startswith(GZIP):
         with suppress(zlib.error):
-            header = zlib.decompressobj(wbits=31).decompress(start, 348)
-            return "nifti" if re.match(_SIGNATURES["nifti"], header, re.S) else None
-    return next((name for name, signature in _SIGNATURES.items() if re.match(signature, start, re.S)), None)
-
-
-def open_image(path: Path, series: int | str | None = None, channel_axis: ChannelAxis = "auto") -> Image:
-    with reading(path):
-        reader = reader_of(path)
-        if reader not in ("tiff", "dicom", "zarr"):
-            choose_series([("the only image",)], series)
-        # Absolute, so that a worker in another folder finds it.
-        image = load(reader).read(path.absolute(), series, channel_axis)
-        return replace(image, path=path, channel_axis=channel_axis)
-
-
-def choose_series(names: Sequence[Sequence[str]], series: int | str | None) -> int:
-    """The index of the series asked for by number from 0, or by any one of its ``names``."""
-    matches = [index for index, known in enumerate(names) if series is None or series in known]
-    if len(matches) == 1:
-        return matches[0]
-    if str(series).isdecimal() and int(str(series)) < len(names):
-        return int(str(series))
-    listed = "; ".join(f"{index}: {', '.join(filter(None, known))}" for index, known in enumerate(names[:30]))
-    problem = f"it holds {len(names)} series" if series is None else f"no single series is called {series!r}"
-    raise TexsegError(f"{problem}; choose one with --series (series=) from {listed}")
+            start, candidates = zlib.decompressobj(wbits=31).decompress(start, 348), (NIFTI,)
+    return next((one for one in candidates if one.signature and re.match(one.signature, start, re.S)), None)
 
 
 def output_suffix(path: PathLike) -> str | None:
-    """The key in ``WRITERS`` that a name ends with, if any."""
+    """Find the ending that decides an output's format.
+
+    Parameters
+    ----------
+    path : str or path-like
+        It need not exist. ``IMAGE.zarr/labels/NAME`` counts as ending with ``.zarr``.
+
+    Returns
+    -------
+    str or None
+        In lower case, as ``".nii.gz"``. ``None`` if texseg writes no such format.
+    """
     path = Path(path)
-    known = (suffix for suffix in WRITERS if path.name.lower().endswith(suffix))
+    known = (suffix for suffix in OUTPUTS if path.name.lower().endswith(suffix))
     return next(known, ".zarr" if is_zarr_labels(path) else None)
 
 
 def stem(path: PathLike) -> str:
-    """A file's name without its format's ending, which may be double. A folder's whole name."""
+    """Take the format's ending, which may be double, off a file's name.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file or folder.
+
+    Returns
+    -------
+    str
+        The bare name. A folder keeps its whole name, unless it is a Zarr store.
+
+    Examples
+    --------
+    >>> stem("scans/patient.1.nii.gz")
+    'patient.1'
+    """
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolves "..", but a link keeps its own name)
     if (suffix := output_suffix(path)) and path.name.lower().endswith(suffix):
         return path.name[: -len(suffix)]

@@ -10,14 +10,10 @@ import numpy as np
 from rasterio import features, transform, warp
 
 from texseg.arrays import Array
-from texseg.base.palette import class_colours
 from texseg.image.geometry import MapGrid
 from texseg.io.product import Product
 
-_FEATURE = (
-    '{"type": "Feature", "properties": {"class": %d, "fill": "#%s"}, '
-    '"geometry": {"type": "Polygon", "coordinates": [%s]}}'
-)
+_FEATURE = '{"type": "Feature", "properties": %s, "geometry": {"type": "Polygon", "coordinates": [%s]}}'
 
 
 def write(path: Path, product: Product) -> None:
@@ -28,12 +24,15 @@ def write(path: Path, product: Product) -> None:
         polygons.append((int(label), len(shape["coordinates"])))
         rings += [np.array(ring, np.int32) for ring in shape["coordinates"]]
     outlines = _ring_texts(rings, [at == 0 for _, count in polygons for at in range(count)], product)
-    colours = [bytes(colour).hex() for colour in class_colours(product.n_classes)]
+    properties = {
+        one.number: json.dumps({"class": one.number, "name": one.name, "fill": one.hex_colour})
+        for one in product.classes
+    }
     with path.open("w", encoding="utf-8") as file:
         file.write(f'{{"type": "FeatureCollection", {product.record_text[1:-1]}, "features": [')
         for at, (label, count) in enumerate(polygons):
             coordinates = ", ".join(itertools.islice(outlines, count))
-            file.write((",\n" if at else "\n") + _FEATURE % (label, colours[label], coordinates))
+            file.write((",\n" if at else "\n") + _FEATURE % (properties[label], coordinates))
         file.write("\n]}\n")
 
 

@@ -16,8 +16,9 @@ from texseg.base.errors import TexsegError, reading
 from texseg.base.views import LazyArray, View
 from texseg.image.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
 from texseg.image.image import Image
-from texseg.io import npy, pictures
-from texseg.io.formats import open_image, reader_of
+from texseg.io import npy
+from texseg.io.formats import JPEG, NPY, TIFF, ZARR, format_of
+from texseg.io.reading import open_image
 
 TOLERANCE = 0.1  # pixels, at the far corners of the grid
 _JPEG_NOISE = 48  # grey levels
@@ -25,10 +26,27 @@ _JPEG_EDGES = 0.02  # the share of pixels that may be further than that from bla
 
 
 def read_labels(source: Any, like: Image | None = None) -> "Labels":
-    """Whole numbers of ``like.label_shape``, read by window, from a file, an ``Image`` or an array.
+    """Read a mask, hints or truth as whole numbers, on an image's grid.
 
-    Missing data is 0. One image or volume serves for every plane. A scan may order its voxels otherwise
-    than ``like`` does, but they must lie in the same places.
+    Parameters
+    ----------
+    source : path-like, Image or array
+        Whole numbers, palette indexes or flat colours. One image or volume serves for every time point.
+    like : Image, optional
+        The image that they belong to. A scan may order its voxels otherwise than ``like`` does, but they
+        must lie in the same places: nothing is resampled.
+
+    Returns
+    -------
+    Labels
+        A lazy array of ``like.label_shape``: slice it, or pass it to ``numpy.asarray``. Missing data is 0.
+
+    Examples
+    --------
+    >>> import numpy as np, texseg
+    >>> image = texseg.as_image(np.zeros((4, 4)))
+    >>> texseg.io.read_labels(2 * np.eye(4), image)[0].tolist()
+    [2, 0, 0, 0]
     """
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     with reading(path):
@@ -45,12 +63,12 @@ def read_labels(source: Any, like: Image | None = None) -> "Labels":
 
 
 def _open(path: Path, like: Image | None) -> Any:
-    reader = reader_of(path)
-    if reader == "npy":
+    found = format_of(path)
+    if found is NPY:
         return npy.open_array(path.absolute())
-    if reader == "pictures" and pictures.is_jpeg(path):
+    if found is JPEG:
         return _black_and_white(open_image(path))
-    if reader in ("tiff", "zarr") and like is not None and len(like.label_shape) > 2:
+    if found in (TIFF, ZARR) and like is not None and len(like.label_shape) > 2:
         with suppress(TexsegError):  # an array saved as it lay, whose three or four slices look like channels
             if (image := open_image(path, channel_axis=None)).label_shape == like.label_shape:
                 return image
@@ -67,6 +85,8 @@ def _black_and_white(picture: Image) -> Array:
 
 
 class Labels(LazyArray):
+    """Whole numbers, read by window, and repeated along any leading axes that ``shape`` adds."""
+
     def __init__(self, values: Any, shape: Shape, path: Path | None) -> None:
         axes = "0123456789"[: len(values.shape)]
         self._values, self.shape, self.path = View(values, axes, axes), shape, path
@@ -136,8 +156,7 @@ def _on_grid(labels: Image, like: Image) -> Any:
         return _in_patient(values, labels, like)
     if not _same_place(labels, like):
         raise _mismatch(describe_grid(labels), like)
-    sizes = dict(zip(like.axes, like.label_shape, strict=True))
-    if all(sizes.get(axis) == size for axis, size in zip(labels.axes, labels.label_shape, strict=True)):
+    if labels.sizes.items() <= like.sizes.items():
         return View(values, labels.axes, "".join(axis for axis in like.axes if axis in labels.axes))
     return values  # axes that were only guessed, as in a plain TIFF, are taken as they lie
 
@@ -164,27 +183,27 @@ def _in_patient(values: Any, labels: Image, like: Image) -> Any:
     mapping, sizes = exact.round().astype(int), _sizes(labels)
     if sizes[2] == 1:  # the thickness of a single slice does not matter
         mapping[:3, 2] = 1 - abs(mapping[:3, :2]).sum(axis=1)
-    turn = mapping[:3, :3]
-    if not (np.array_equal(turn @ turn.T, np.eye(3)) and _near(exact, mapping, sizes)):
+    permutation = mapping[:3, :3]
+    if not (np.array_equal(permutation @ permutation.T, np.eye(3)) and _near(exact, mapping, sizes)):
         raise _mismatch(describe_grid(labels), like)
-    before = mapping[:3, 3] + np.minimum(turn, 0) @ (sizes - 1)
-    after = _sizes(like) - abs(turn) @ sizes - before
+    before = mapping[:3, 3] + np.minimum(permutation, 0) @ (sizes - 1)
+    after = _sizes(like) - abs(permutation) @ sizes - before
     partial = getattr(labels.geometry.header, "is_segmentation", False)
     if min(*before, *after) < 0 or (max(*before, *after) > 0 and not partial):
         raise _mismatch(describe_grid(labels), like)
-    renamed = labels.axes.translate({ord("XYZ"[at]): "XYZ"[abs(turn[:, at]).argmax()] for at in range(3)})
+    images_axes = "".join("XYZ"[row] for row in abs(permutation).argmax(axis=0))
+    renamed = labels.axes.translate(str.maketrans("XYZ", images_axes))
     order = like.axes if "T" in labels.axes else like.axes.replace("T", "")
     if "T" in labels.axes and "T" not in like.axes:
         raise _mismatch(describe_grid(labels), like)
-    flipped = "".join(axis for axis, row in zip("XYZ", turn, strict=True) if row.sum() < 0)
+    flipped = "".join(axis for axis, row in zip("XYZ", permutation, strict=True) if row.sum() < 0)
     view = View(values, renamed, order, flipped)
     margins = dict(zip("XYZ", zip(before, after, strict=True), strict=True))
     return np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order]) if partial else view
 
 
 def _sizes(image: Image) -> Array:
-    sizes = dict(zip(image.axes, image.label_shape, strict=True))
-    return np.array([sizes.get(axis, 1) for axis in "XYZ"])
+    return np.array([image.sizes.get(axis, 1) for axis in "XYZ"])
 
 
 def _near(mapping: Array, wanted: Array, sizes: Array) -> bool:

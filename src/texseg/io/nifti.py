@@ -137,13 +137,13 @@ def write(path: Path, product: Product) -> None:
     header["descrip"] = b"texseg"
     text = json.dumps({"texseg": product.record, "maps": product.names}, default=str)
     header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", text.encode()))
-    with path.open("wb") as plain, _packer(plain, path) as file:
+    with path.open("wb") as plain, _compressor(plain, path) as file:
         header.write_to(file)
         for _, block in product.slabs(axes[::-1]):
             file.write(block.data)
 
 
-def _packer(file: IO[bytes], path: Path) -> Any:
+def _compressor(file: IO[bytes], path: Path) -> Any:
     # With no name or date inside, so that equal labels make equal files.
     return gzip.GzipFile("", "wb", 1, file, mtime=0) if path.suffix.lower() == ".gz" else nullcontext(file)
 

@@ -10,16 +10,15 @@ from typing import Any
 from texseg.base import limits
 from texseg.base.boxes import blocks, streaming_size
 from texseg.base.errors import TexsegError, TexsegWarning, reading
-from texseg.image.geometry import MapGrid, StageGrid, position_in_patient
+from texseg.image.classes import ClassTable, class_table
+from texseg.image.geometry import MapGrid, position_kind
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike, atomic_output, is_zarr_labels
-from texseg.io.formats import WRITERS, load, output_suffix, reader_of
+from texseg.io.formats import DICOM, NPY, OUTPUTS, TIFF, Format, format_of, output_suffix
 from texseg.io.npy import create_array
 from texseg.io.product import Product
 
-_LABELS_ONLY = (".png", ".dcm", ".geojson")
-_STREAMED = ("tiff_writer", "zarr_writer", "npy", "nifti")
-_COMPUTED_PIXELS = 2**26
+_COMPUTED_BYTES = 2**26  # of a Dask array, at a time
 
 
 def write_labels(
@@ -27,12 +26,42 @@ def write_labels(
     labels: Any,
     like: Image,
     *,
-    n_classes: int,
+    n_classes: int = 0,
+    classes: ClassTable = (),
     record: dict[str, Any],
     overwrite: bool = False,
 ) -> None:
-    """Write uint8 ``labels`` of ``like.label_shape`` in the format that the name ends with."""
-    _write(Path(path), Product(labels, like, record, n_classes), overwrite)
+    """Write labels so that they land on their image, with its spacing and position.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Its ending decides the format. The file appears whole or not at all.
+    labels : array of uint8, of shape ``like.label_shape``
+        0 is masked, and 1 to K are classes. A NumPy, Dask or Zarr array.
+    like : Image
+        The image that was labelled.
+    n_classes : int
+        K, for classes with the usual names and colours.
+    classes : tuple of LabelClass
+        In place of ``n_classes``: each class's number, name and colour, as in ``Model.classes``.
+    record : dict
+        JSON values to keep in the file, which ``read_record`` returns.
+    overwrite : bool
+        Whether an existing file may be replaced. An input never is.
+
+    Examples
+    --------
+    >>> import tempfile, numpy as np, texseg
+    >>> image, labels = texseg.as_image(np.zeros((8, 8))), np.ones((8, 8), "uint8")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     texseg.io.write_labels(f"{folder}/labels.tif", labels, image, n_classes=1, record={"seed": 0})
+    ...     texseg.io.read_record(f"{folder}/labels.tif")
+    {'seed': 0}
+    """
+    if not (classes or n_classes):
+        raise TexsegError("write_labels needs classes or n_classes")
+    _write(Path(path), Product(labels, like, record, classes or class_table(n_classes)), overwrite)
 
 
 def write_maps(
@@ -43,64 +72,129 @@ def write_maps(
     overwrite: bool = False,
     record: dict[str, Any] | None = None,
 ) -> None:
-    """Write float32 ``maps`` of ``(len(names), *like.label_shape)``."""
+    """Write maps of real values, such as features or confidence, as the channels of one file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Its ending decides the format: TIFF, .npy, NIfTI, NRRD or Zarr.
+    maps : array of float32, of shape ``(len(names), *like.label_shape)``
+        A NumPy, Dask or Zarr array.
+    names : sequence of str
+        One for each map.
+    like : Image
+        The image whose spacing and position the file gets.
+    overwrite : bool
+        Whether an existing file may be replaced. An input never is.
+    record : dict, optional
+        JSON values to keep in the file, which ``read_record`` returns.
+    """
     _write(Path(path), Product(maps, like, record or {}, names=tuple(names)), overwrite)
 
 
-def check_format(path: PathLike, like: Image, maps: bool = False) -> Any:
-    """Refuse a format that cannot hold the result for ``like``. Returns its writer's module."""
+def check_format(path: PathLike, like: Image, maps: bool = False) -> Format:
+    """Refuse, before any work is done, a format that cannot hold the result for an image.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The output's name.
+    like : Image
+        The image to be labelled.
+    maps : bool
+        Whether the output is for ``write_maps``, and not for labels.
+
+    Returns
+    -------
+    Format
+        The output's format.
+
+    Raises
+    ------
+    TexsegError
+        If the ending is unknown, the format lacks room, or its extra is not installed.
+    """
     suffix = output_suffix(path)
+    usable = [ending for ending, known in OUTPUTS.items() if known.holds_maps or not maps]
     with reading(Path(path)):
-        if suffix is None or (maps and suffix in _LABELS_ONLY):
-            known = [suffix for suffix in WRITERS if not (maps and suffix in _LABELS_ONLY)]
-            raise TexsegError(f"the name must end with one of {', '.join(known)}")
-        if suffix in (".png", ".geojson") and math.prod(like.label_shape[:-2]) > 1:
+        if suffix not in usable:
+            raise TexsegError(f"the name must end with one of {', '.join(usable)}")
+        chosen = OUTPUTS[suffix]
+        if chosen.flat and math.prod(like.label_shape[:-2]) > 1:
             raise TexsegError(
                 f"{suffix} holds one flat image, but the labels are {limits.describe(like.label_shape)}: "
                 f"use {default_suffix(like)}"
             )
-        if WRITERS[suffix] not in _STREAMED:
+        if not chosen.streamed:
             limits.check_decoded_size(like.label_shape, 1)
-        writer = load(WRITERS[suffix])
-        if suffix == ".dcm":
+        writer = chosen.load(chosen.writer)
+        if chosen is DICOM:
             writer.check(like)
-    return writer
+    return chosen
 
 
 def default_suffix(image: Image) -> str:
-    """The ending of the format that keeps most of an image's geometry."""
-    family = reader_of(image.path) if image.path else "tiff"
-    if family == "tiff" and image.voxel and not isinstance(image.geometry, MapGrid):
+    """Choose the format for an image's labels that keeps most of its geometry.
+
+    Parameters
+    ----------
+    image : Image
+        Of a file or an array.
+
+    Returns
+    -------
+    str
+        An ending, such as ``".nii.gz"`` for a DICOM series.
+    """
+    source = format_of(image.path) if image.path else TIFF
+    if source is TIFF and image.voxel and not isinstance(image.geometry, MapGrid):
         return ".ome.tif"
-    suffixes = {"pictures": ".png", "tiff": ".tif", "npy": ".npy", "nrrd": ".nrrd", "zarr": ".ome.zarr"}
-    return suffixes.get(family, ".nii.gz")
+    return source.labels_suffix
 
 
 def read_record(path: PathLike) -> dict[str, Any]:
-    """The version, settings and seed of the run that wrote a file."""
-    path = Path(path)
-    with reading(path):
-        suffix = output_suffix(path)
-        if suffix in (None, ".npy"):
+    """Read the version, settings and seed of the run that wrote a file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Labels or maps that texseg wrote, in any format but .npy.
+
+    Returns
+    -------
+    dict
+        As in ``Result.record``.
+
+    Raises
+    ------
+    TexsegError
+        If the file holds no record.
+    """
+    with reading(Path(path)):
+        found = OUTPUTS.get(output_suffix(path) or "")
+        if found is None or found is NPY:
             raise TexsegError("this format has no room for a record")
         try:
-            return dict(load(WRITERS[str(suffix)]).read_record(path)["texseg"])
+            return dict(found.load(found.writer).read_record(Path(path))["texseg"])
         except (LookupError, TypeError) as error:
             raise TexsegError("it holds no record of a texseg run") from error
 
 
 def _write(path: Path, product: Product, overwrite: bool) -> None:
-    like = product.like
-    if tuple(product.values.shape)[bool(product.names) :] != like.label_shape:
-        shapes = limits.describe(product.values.shape), limits.describe(like.label_shape)
-        raise TexsegError(f"{path}: the values are {shapes[0]} but their image is {shapes[1]}")
-    writer = check_format(path, like, bool(product.names))
+    like, is_maps = product.like, bool(product.names)
+    grid_shape = product.values.shape[1:] if is_maps else product.values.shape
+    if tuple(grid_shape) != like.label_shape:
+        given, wanted = limits.describe(product.values.shape), limits.describe(like.label_shape)
+        raise TexsegError(f"{path}: the values are {given} but their image is {wanted}")
+    chosen = check_format(path, like, is_maps)
+    writer = chosen.load(chosen.writer)
     with atomic_output(path, overwrite, (like.path, *like.files)) as draft:
         writer.write(draft, _computed(product, draft.with_name("values.computed")))
     if path.is_dir() and is_zarr_labels(path):
         writer.list_in_image(path)
-    if (keeping := _formats_with_position(like)) and output_suffix(path) not in keeping:
-        message = f"{path} has no room for the image's position; {keeping[0]} keeps it"
+    if (position := position_kind(like)) and position not in chosen.positions:
+        better = next(suffix for suffix, known in OUTPUTS.items() if position in known.positions)
+        message = f"{path} has no room for the image's position; {better} keeps it"
         warnings.warn(message, TexsegWarning, stacklevel=3)
 
 
@@ -110,16 +204,7 @@ def _computed(product: Product, scratch: Path) -> Product:
     if not hasattr(lazy, "compute"):
         return product
     stored = create_array(scratch, lazy.shape, lazy.dtype)
-    size = streaming_size(lazy.shape, _COMPUTED_PIXELS // lazy.dtype.itemsize, lazy.chunksize)
+    size = streaming_size(lazy.shape, _COMPUTED_BYTES // lazy.dtype.itemsize, lazy.chunksize)
     for region in blocks(lazy.shape, size):
         stored[region] = lazy[region].compute()
     return replace(product, values=stored)
-
-
-def _formats_with_position(image: Image) -> tuple[str, ...]:
-    if isinstance(image.geometry, MapGrid):
-        return ".tif", ".tiff", ".geojson"
-    medical = (".nii.gz", ".nii", ".nrrd", ".dcm")
-    if isinstance(image.geometry, StageGrid) and any(axis[2] for axis in image.geometry.levels[0].values()):
-        return ".ome.zarr", ".zarr", *medical
-    return medical if position_in_patient(image) is not None else ()

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
-from PIL import BmpImagePlugin, JpegImagePlugin, PngImagePlugin
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 from texseg.arrays import Array
 from texseg.base import limits
 from texseg.base.views import View
 from texseg.image.coding import Coding
 from texseg.image.image import ChannelAxis, Image
+from texseg.io.formats import BMP, JPEG, PNG, Format, format_of
 from texseg.io.product import Product
 from texseg.io.stores import Decoded
 
+_PLUGINS: dict[Format, Any] = {PNG: PngImageFile, JPEG: JpegImageFile, BMP: BmpImageFile}
 _EXIF_ORIENTATION = 0x0112
 # For each orientation, the viewer's names for the stored axes, and which of them run backwards.
 _UPRIGHT = {2: ("YX", "X"), 3: ("YX", "YX"), 4: ("YX", "Y"), 5: ("XY", ""), 6: ("XY", "X")}
@@ -40,20 +44,9 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
     return Image.of(View(pixels, axes + "S", "YXS", flipped), "YXS", coding=coding, colour=True)
 
 
-def is_jpeg(path: Path) -> bool:
-    return _signature(path) == b"\xff\xd8"
-
-
-def _signature(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(2)
-
-
 def _open(path: Path) -> Any:
     # Not ``PIL.Image.open``: its process-wide size limit refuses ordinary scans. Ours apply.
-    if _signature(path) == b"BM":
-        return BmpImagePlugin.BmpImageFile(path)
-    return (JpegImagePlugin.JpegImageFile if is_jpeg(path) else PngImagePlugin.PngImageFile)(path)
+    return _PLUGINS[format_of(path)](path)
 
 
 def _palette(picture: PIL.Image.Image) -> Array:
@@ -73,7 +66,7 @@ def _decode(path: Path) -> Array:
 
 def write(path: Path, product: Product) -> None:
     # Grey, not a palette, which several libraries would hand back as colours in place of class numbers.
-    text = PngImagePlugin.PngInfo()
+    text = PngInfo()
     text.add_text("Comment", product.record_text)
     PIL.Image.fromarray(product.arranged("YX")[...]).save(path, "PNG", pnginfo=text, compress_level=3)
 

@@ -10,6 +10,7 @@ import numpy as np
 from texseg.arrays import Array, Region
 from texseg.base.boxes import blocks, streaming_size
 from texseg.base.views import View
+from texseg.image.classes import ClassTable
 from texseg.image.image import Image
 
 SLAB_BYTES = 2**24
@@ -22,7 +23,7 @@ class Product:
     values: Any
     like: Image
     record: dict[str, Any]
-    n_classes: int = 0
+    classes: ClassTable = ()
     names: Sequence[str] = ()
 
     @property
@@ -34,6 +35,7 @@ class Product:
         return json.dumps({"texseg": self.record}, default=str)
 
     def present(self, order: str) -> str:
+        """Those of the axes in ``order`` that the values have."""
         return "".join(axis for axis in order if axis in self.axes)
 
     def arranged(self, order: str) -> View:

@@ -12,9 +12,9 @@ import numpy as np
 from texseg.arrays import Array, Shape
 from texseg.base.errors import TexsegError, reading
 from texseg.image.image import Image
-from texseg.io.formats import open_image, reader_of
+from texseg.io.formats import JPEG, PICTURES, TIFF, format_of
 from texseg.io.labels import Labels, read_labels
-from texseg.io.pictures import is_jpeg
+from texseg.io.reading import open_image
 
 Inks = tuple[int, ...]  # the colours of classes 1, 2, ..., each as 0xRRGGBB
 
@@ -50,11 +50,25 @@ class Strokes(Labels):
 
 
 def read_hints(source: Any, like: Image) -> Labels:
-    """As ``read_labels``, but a painted picture gives ``Strokes``."""
+    """Read hints: class numbers, or strokes painted with one colour for each class.
+
+    Parameters
+    ----------
+    source : path-like, Image or array
+        As for ``read_labels``. A painted picture is an 8-bit PNG, BMP or plain TIFF.
+    like : Image
+        The image that the hints are for.
+
+    Returns
+    -------
+    Labels
+        Of ``like.label_shape``, with 0 where there is no hint. Those of a painted picture also have
+        ``inks``: the colours of classes 1, 2, ..., each as ``0xRRGGBB``.
+    """
     picture = source
     if isinstance(source, str | os.PathLike):
         with reading(Path(source)):
-            if reader_of(Path(source)) in ("pictures", "tiff"):
+            if format_of(Path(source)) in (*PICTURES, TIFF):
                 with suppress(TexsegError):  # axes that only the image's own shape can settle
                     picture = open_image(Path(source))
     if isinstance(picture, Image) and _could_be_painted(picture, like):
@@ -104,7 +118,7 @@ def _could_be_painted(picture: Image, like: Image) -> bool:
 
 def _strokes(picture: Image, like: Image) -> Strokes | None:
     """``None`` if the picture holds class numbers as grey values."""
-    if picture.path and picture.path.is_file() and is_jpeg(picture.path):
+    if picture.path and format_of(picture.path) is JPEG:
         raise TexsegError("JPEG blurs the colours of strokes: save them as PNG")
     values, opaque = picture.read()
     grey = (values == values[0]).all(axis=0)

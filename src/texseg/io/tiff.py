@@ -17,7 +17,8 @@ from texseg.base.views import View
 from texseg.image.coding import Coding
 from texseg.image.geometry import known_steps
 from texseg.image.image import ChannelAxis, Image, bare_image
-from texseg.io.formats import choose_series, load
+from texseg.io.formats import GEOTIFF
+from texseg.io.series import choose_series
 from texseg.io.tiff_store import open_series, open_tiff
 
 GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
@@ -36,9 +37,8 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         store = open_series(path, tiff, index)
         names = _axis_names(chosen, store.shape)
         fields = _ome_fields(tiff, index) if chosen.kind == "ome" else _resolution_fields(tiff, page)
-        fields["files"] = tuple(
-            {Path(p.parent.filehandle.path) for p in chosen if p} if chosen.is_multifile else ()
-        )
+        if chosen.is_multifile:
+            fields["files"] = tuple({Path(one.parent.filehandle.path) for one in chosen if one})
         coding = _coding(tiff, page)
         decoded_to_rgb = page.photometric == tifffile.PHOTOMETRIC.YCBCR and page.compression in (6, 7)
         colour = page.photometric == tifffile.PHOTOMETRIC.RGB or decoded_to_rgb
@@ -49,7 +49,7 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         image = bare_image(View(store, letters, kept), channel_axis)
         return replace(image, voxel=fields.get("voxel", {}), unit=fields.get("unit"), series=number)
     image = Image.of(store, _complete(names, chosen.shape), coding=coding, colour=colour, **fields)
-    return replace(load("geotiff").placed(image, path) if placed else image, series=number)
+    return replace(GEOTIFF.load("geotiff").placed(image, path) if placed else image, series=number)
 
 
 def _is_bare_array(series: Any, names: str, channel_axis: ChannelAxis) -> bool:
@@ -63,9 +63,8 @@ def _is_bare_array(series: Any, names: str, channel_axis: ChannelAxis) -> bool:
         names[-5] == "S" or page.dtype.kind != "u"
     )
     page_a_row = "?" in names and page.imagewidth <= 4
-    return (
-        (guessed_colour and false_alpha) or page_a_row or (series.kind == "shaped" and names.count("?") > 1)
-    )
+    several_unnamed = series.kind == "shaped" and names.count("?") > 1
+    return (guessed_colour and false_alpha) or page_a_row or several_unnamed
 
 
 def _check_whole(tiff: Any) -> None:
@@ -124,9 +123,8 @@ def _coding(tiff: Any, page: Any) -> Coding:
         palette = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
     nodata = page.tags.valueof(GDAL_NODATA)
     imagej, scaling = tiff.imagej_metadata or {}, None
-    if (
-        imagej.get("cf") == 0 and "c1" in imagej
-    ):  # a straight calibration, which is how it saves signed values
+    # A straight calibration, which is how it saves signed values.
+    if imagej.get("cf") == 0 and "c1" in imagej:
         count = imagej.get("channels", 1) * page.samplesperpixel
         scaling = np.full((count, 2), [imagej["c1"], imagej["c0"]], float)
     return Coding(

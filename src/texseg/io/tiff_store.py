@@ -66,9 +66,8 @@ class Segments(LazyArray):
         box = (key.tiledepth, key.tilelength, key.tilewidth) if key.is_tiled else (1, key.rowsperstrip)
         self._segment = (*[1] * (self.ndim - 4), *box, *self.shape[len(box) - 4 :])
         self._grid = tuple(-(-size // step) for size, step in zip(self.shape, self._segment, strict=True))
-        self._run = (
-            1 if key.is_tiled else max(1, RUN_BYTES // (math.prod(self._segment) * self.dtype.itemsize))
-        )
+        segment_bytes = math.prod(self._segment) * self.dtype.itemsize
+        self._run = 1 if key.is_tiled else max(1, RUN_BYTES // segment_bytes)  # segments decoded together
         self._cell = (*self._segment[:-3], self._segment[-3] * self._run, *self._segment[-2:])
         limits.check_decoded_size(self._segment[-4:], self.dtype.itemsize)
         limits.check_claim(self._segment[-4:-1], path.stat().st_size)

@@ -12,10 +12,10 @@ import tifffile
 
 from texseg.arrays import Array
 from texseg.base.boxes import blocks
-from texseg.base.palette import class_colours
 from texseg.base.views import View
+from texseg.image.classes import ClassTable
 from texseg.image.geometry import MapGrid
-from texseg.io.formats import load
+from texseg.io.formats import GEOTIFF
 from texseg.io.product import Product
 
 TILE = 256
@@ -35,11 +35,11 @@ def write(path: Path, product: Product) -> None:
         options |= {
             "metadata": None,
             "description": product.record_text,
-            "extratags": load("geotiff").tags(product),
+            "extratags": GEOTIFF.load("geotiff").tags(product),
         }
         options["planarconfig"] = "separate" if len(product.names) > 1 else None
         if not product.names:
-            options |= {"photometric": "palette", "colormap": _colour_table(product.n_classes)}
+            options |= {"photometric": "palette", "colormap": _colour_table(product.classes)}
     elif named_ome or big:
         flavour = {"ome": True}
         options["metadata"] = _ome_metadata(product, values.order)
@@ -72,9 +72,10 @@ def _tiles(values: View) -> Iterator[Array]:
             yield np.ascontiguousarray(band[:, start : start + TILE])
 
 
-def _colour_table(n_classes: int) -> Array:
+def _colour_table(classes: ClassTable) -> Array:
     table = np.zeros((3, 256), np.uint16)
-    table[:, : n_classes + 1] = class_colours(n_classes).T
+    for one in classes:
+        table[:, one.number] = one.colour
     return table * 257
 
 
@@ -102,7 +103,7 @@ def _imagej_options(product: Product, axes: str) -> dict[str, Any]:
         metadata["Labels"] = list(product.names) * math.prod(product.like.label_shape[:-2])
     else:
         # ImageJ heeds this tag on a grey page too, where other libraries still give the class numbers.
-        options["extratags"] = [("ColorMap", "H", 768, _colour_table(product.n_classes).ravel(), True)]
+        options["extratags"] = [("ColorMap", "H", 768, _colour_table(product.classes).ravel(), True)]
     return options
 
 

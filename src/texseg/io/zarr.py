@@ -13,7 +13,7 @@ from texseg.base.errors import TexsegError
 from texseg.image.coding import Coding
 from texseg.image.geometry import StageGrid, known_steps
 from texseg.image.image import ChannelAxis, Image, bare_image
-from texseg.io.formats import choose_series
+from texseg.io.series import choose_series
 
 _AXES = {"time": "T", "channel": "C", "band": "C", "lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"}
 
@@ -87,15 +87,12 @@ def _ome_image(group: Any) -> Image:
     voxel = known_steps({axis: level[1] for axis, level in levels[0].items() if axis != "T"})
     calibrated = unit_of["X"] or set(voxel.values()) != {1}
     channels = attributes.get("omero", {}).get("channels", [])
+    voxel = {axis: step * units.ratio(unit_of[axis], unit_of["X"]) for axis, step in voxel.items()}
     return Image.of(
         group[pyramid["datasets"][0]["path"]],
         axes,
         [channel.get("label") for channel in channels],
-        voxel={
-            axis: step * units.ratio(unit_of[axis], unit_of["X"])
-            for axis, step in voxel.items()
-            if calibrated
-        },
+        voxel=voxel if calibrated else {},
         unit=unit_of["X"],
         geometry=StageGrid(levels, dict(zip(axes, described, strict=True)), group.metadata.zarr_format),
     )

@@ -8,7 +8,6 @@ import zarr
 
 from texseg.base import units
 from texseg.base.boxes import blocks, streaming_size
-from texseg.base.palette import class_colours
 from texseg.image.geometry import StageGrid, affine_of
 from texseg.io.product import Product
 from texseg.io.zarr import ome_attributes
@@ -54,10 +53,9 @@ def write(path: Path, product: Product) -> None:
     if product.names:
         group.attrs["maps"] = list(product.names)
     else:
-        colours = enumerate(class_colours(product.n_classes).tolist())
-        attributes["image-label"] = {
-            "colors": [{"label-value": n, "rgba": [*rgb, 255]} for n, rgb in colours][1:]
-        }
+        colours = [{"label-value": one.number, "rgba": [*one.colour, 255]} for one in product.classes]
+        names = [{"label-value": one.number, "name": one.name} for one in product.classes]
+        attributes["image-label"] = {"colors": colours, "properties": names}
     if group.metadata.zarr_format == 2:
         for part in (attributes["multiscales"][0], attributes.get("image-label", {})):
             part["version"] = "0.4"

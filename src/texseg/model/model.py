@@ -14,8 +14,9 @@ from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.features.base import Extractor
 from texseg.image.classes import ClassTable, class_table
-from texseg.image.image import ChannelAxis, as_image
+from texseg.image.image import ChannelAxis
 from texseg.io.atomic import PathLike
+from texseg.io.reading import as_image
 from texseg.io.strokes import Inks, ink_name
 from texseg.methods.base import Hierarchy, Labeller
 from texseg.model.guards import check_out, check_range_of, held, matched, range_of

@@ -131,7 +131,7 @@ class Result:
         source = self._sources[0]
         check_out(path, self.image, (source.mask, source.hints), overwrite)
         io.write_labels(
-            path, self.labels, self.image, n_classes=self.n_classes, record=self.record, overwrite=overwrite
+            path, self.labels, self.image, classes=self.model.classes, record=self.record, overwrite=overwrite
         )
 
     def statistics(self) -> list[dict[str, Any]]:

@@ -8,8 +8,9 @@ import numpy as np
 from texseg.base.errors import TexsegError
 from texseg.base.threads import Progress
 from texseg.features import Fractal, Wavelet
-from texseg.image.image import Image, as_image
+from texseg.image.image import Image
 from texseg.io.atomic import PathLike
+from texseg.io.reading import as_image
 from texseg.methods import IterativeKMeans
 from texseg.model.recipe import Auto, classes_of, scale_of, seed_of
 from texseg.report import examples, markup

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from texseg import datasets, metrics
 from texseg.arrays import Array
-from texseg.image.image import as_image
+from texseg.io.reading import as_image
 from texseg.report.experiments import FILTER_PAIRS, Project
 from texseg.report.gallery import Gallery, row, tabs
 from texseg.report.markup import Html

@@ -16,8 +16,9 @@ from texseg import metrics
 from texseg.arrays import Array
 from texseg.base import limits
 from texseg.base.errors import TexsegError, TexsegWarning
-from texseg.image.image import Image, as_image
+from texseg.image.image import Image
 from texseg.io import read_labels
+from texseg.io.reading import as_image
 from texseg.model.recipe import Auto
 from texseg.report import pictures
 from texseg.report.section import Section

@@ -14,7 +14,7 @@ from texseg.base.boxes import region_shape
 from texseg.base.memory import DEFAULT_MEMORY, working_memory
 from texseg.base.threads import Gate
 from texseg.features.base import working_bytes
-from texseg.image.image import as_image
+from texseg.io.reading import as_image
 from texseg.study import rarity
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source, sources_of

@@ -15,7 +15,8 @@ from texseg.image.image import ChannelAxis, Image
 from texseg.io.dicom.frames import Frame, frames_of
 from texseg.io.dicom.pixels import decode_segmentation, decode_stack, read_file
 from texseg.io.dicom.stack import stack_frames
-from texseg.io.formats import choose_series, dicom_files
+from texseg.io.formats import dicom_files
+from texseg.io.series import choose_series
 from texseg.io.stores import Decoded
 
 SAME_DIRECTION = SAME_SPACING = 1e-3

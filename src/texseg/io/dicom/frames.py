@@ -12,7 +12,7 @@ from pydicom.tag import Tag
 from texseg.arrays import Array
 from texseg.base import limits
 
-_TURN = (
+_TIME_ORDER = (
     "TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber",
     "ReferencedFrameNumber",
 )  # fmt: skip
@@ -27,9 +27,9 @@ class Frame:
     spacing: tuple[float, ...] | None  # between rows and between columns, in mm
     thickness: float
     rescale: tuple[float, float]
-    turn: tuple[float, ...]  # orders the frames that share a position
+    time_order: tuple[float, ...]  # orders the frames that share a position
     segment: int | None  # the one that a frame of a binary SEG shows
-    picture: tuple[str, int]  # the UID and frame index of the image that it is, or that a SEG's frame lies on
+    image_id: tuple[str, int]  # the UID and frame index of its own image, or of a SEG frame's source
 
 
 def frames_of(path: Path, header: Dataset) -> list[Frame]:
@@ -74,13 +74,12 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
         place, orientation = np.array([0, 0, float(find("SliceLocation"))]), None
     spacing = _numbers(find("PixelSpacing", "ImagerPixelSpacing"))
     spacing = spacing and (spacing[0], spacing[-1])  # some files give one number for square pixels
-    picture = find("SOPInstanceUID"), index
+    image_id = find("SOPInstanceUID"), index
     if find("Modality") == "SEG" and (sources := find("SourceImageSequence")):
         places = [*places, sources[0]]
-        picture = (
-            find("ReferencedSOPInstanceUID"),
-            int(np.ravel(find("ReferencedFrameNumber", default=1))[0]) - 1,
-        )
+        frame_number = int(np.ravel(find("ReferencedFrameNumber", default=1))[0])
+        image_id = find("ReferencedSOPInstanceUID"), frame_number - 1
+    slope, intercept = find("RescaleSlope", "DoseGridScaling", default=1), find("RescaleIntercept", default=0)
     return Frame(
         path,
         index,
@@ -88,13 +87,10 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
         place,
         spacing if spacing and min(spacing) > 0 else _ultrasound_spacing(find("SequenceOfUltrasoundRegions")),
         abs(float(find("SpacingBetweenSlices", "SliceThickness", default=1))) or 1.0,
-        (
-            float(find("RescaleSlope", "DoseGridScaling", default=1)),
-            float(find("RescaleIntercept", default=0)),
-        ),
-        (*(float(np.ravel(find(keyword, default=0))[0]) for keyword in _TURN), index),
+        (float(slope), float(intercept)),
+        (*(float(np.ravel(find(keyword, default=0))[0]) for keyword in _TIME_ORDER), index),
         find("ReferencedSegmentNumber"),
-        picture,
+        image_id,
     )
 
 

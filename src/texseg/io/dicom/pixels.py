@@ -54,13 +54,13 @@ def decode_segmentation(stack: Stack) -> Array:
     """The same shape, with each pixel's segment number."""
     dataset = read_file(stack.files[0])
     stored = _stored(dataset)
-    placed, pictures = stack.frames[0].position is not None, stack.pictures
-    times = 1 if placed else len(pictures)
+    placed, numbers = stack.frames[0].position is not None, stack.image_numbers
+    times = 1 if placed else len(numbers)
     labels = np.zeros((times, len(stack.slices), *stored.shape[1:]), np.uint16)
     least = dataset.get("MaximumFractionalValue", 1) / 2
     for depth, frames in enumerate(stack.slices):
         for frame in frames:
-            plane = labels[0 if placed else pictures[frame.picture], depth]
+            plane = labels[0 if placed else numbers[frame.image_id], depth]
             if frame.segment is None:
                 plane[...] = stored[frame.index]
             else:

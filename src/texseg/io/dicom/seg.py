@@ -12,7 +12,7 @@ from pydicom.sr.codedict import codes
 from pydicom.valuerep import format_number_as_ds
 
 from texseg.base.errors import TexsegError
-from texseg.base.palette import class_colours
+from texseg.image.classes import ClassTable
 from texseg.image.image import Image
 from texseg.io.dicom.pixels import read_file
 from texseg.io.dicom.stack import Stack
@@ -58,7 +58,7 @@ def write(path: Path, product: Product) -> None:
         sources,
         labels,
         "BINARY",
-        _segments(product.n_classes, release),
+        _segments(product.classes, release),
         series_instance_uid=highdicom.UID(),
         series_number=int(sources[0].get("SeriesNumber") or 0) % 10**6 + 1000,
         sop_instance_uid=highdicom.UID(),
@@ -124,19 +124,19 @@ def _remove_positions(segmentation: Dataset) -> None:
         content.DimensionIndexValues = content.DimensionIndexValues[0]
 
 
-def _segments(n_classes: int, release: str) -> list[Any]:
+def _segments(classes: ClassTable, release: str) -> list[Any]:
     algorithm = highdicom.AlgorithmIdentificationSequence("texseg", codes.cid7162.ClusterAnalysis, release)
     return [
         highdicom.seg.SegmentDescription(
-            number,
-            f"Class {number}",
+            one.number,
+            one.name,
             codes.SCT.Tissue,
             codes.SCT.Tissue,
             "AUTOMATIC",
             algorithm,
-            display_color=highdicom.color.CIELabColor.from_rgb(*colour),
+            display_color=highdicom.color.CIELabColor.from_rgb(*one.colour),
         )
-        for number, colour in enumerate(class_colours(n_classes)[1:].tolist(), 1)
+        for one in classes
     ]
 
 

@@ -28,21 +28,21 @@ class Stack:
         return tuple(dict.fromkeys(frame.path for frame in self.frames))
 
     @property
-    def pictures(self) -> dict[tuple[str, int], int]:
-        """Each distinct ``Frame.picture``, numbered in order."""
-        distinct = dict.fromkeys(frame.picture for frame in self.frames)
-        return {picture: number for number, picture in enumerate(distinct)}
+    def image_numbers(self) -> dict[tuple[str, int], int]:
+        """Each distinct ``Frame.image_id``, numbered in order."""
+        distinct = dict.fromkeys(frame.image_id for frame in self.frames)
+        return {image_id: number for number, image_id in enumerate(distinct)}
 
     def laid_on(self, source: "Stack", planes: Array) -> Array:
-        """This SEG's ``planes``, one for each of ``pictures``, as (T, Z, Y, X) on the images named."""
-        numbers = self.pictures
-        if not numbers.keys() <= source.pictures.keys():
+        """This SEG's ``planes``, one for each of ``image_numbers``, as (T, Z, Y, X) on the images named."""
+        numbers = self.image_numbers
+        if not numbers.keys() <= source.image_numbers.keys():
             raise TexsegError("this SEG has no position, and refers to other images than the input's")
         labels = np.zeros((len(source.slices[0]), len(source.slices), *planes.shape[1:]), planes.dtype)
         for depth, frames in enumerate(source.slices):
             for time, frame in enumerate(frames):
-                if frame.picture in numbers:
-                    labels[time, depth] = planes[numbers[frame.picture]]
+                if frame.image_id in numbers:
+                    labels[time, depth] = planes[numbers[frame.image_id]]
         return labels
 
 
@@ -56,7 +56,7 @@ def stack_frames(frames: list[Frame], is_segmentation: bool) -> Stack:
     affine[:3, :3] = np.column_stack(
         [across * between_columns, down * between_rows, normal * first.thickness]
     )
-    frames = sorted(frames, key=lambda frame: frame.turn)
+    frames = sorted(frames, key=lambda frame: frame.time_order)
     if any(frame.position is None for frame in frames):
         return Stack([frames], affine, is_segmentation)
     positions = np.array([frame.position for frame in frames])
