@@ -72,6 +72,7 @@ def test_the_canvas_shows_the_colours_of_every_other_output(viewer, widget):
     viewer.layers["a classes"].opacity = 1
     shot = viewer.screenshot(flash=False)[..., :3]
     assert all((shot == colour).all(-1).mean() > 0.03 for colour in texseg.class_colours(3)[1:])
+    assert list(viewer.layers["a classes"].features["name"]) == ["class 1", "class 2", "class 3"]
 
 
 def test_the_slider_relabels_and_auto_goes_back(viewer, widget):
@@ -142,14 +143,14 @@ def test_a_lazy_pyramid_gets_a_pyramid(viewer, widget):
 
 
 def test_hints_name_the_classes_and_stay_in_hand(viewer, widget):
-    from texseg.report.pictures import deepest
+    from texseg.report.drawing import innermost_pixel
 
     viewer.add_image(IMAGE, name="a")
     press(widget, widget.new_hints)
     hints = viewer.layers["hints"]
     hints.brush_size = 9
     for label in (1, 2, 3):
-        hints.paint(deepest(label == TRUTH), 4 - label)
+        hints.paint(innermost_pixel(label == TRUTH), 4 - label)
     segment(widget, 3)
     labels = viewer.layers["a classes"].data
     assert np.array_equal(labels[hints.data > 0], hints.data[hints.data > 0])
@@ -236,9 +237,9 @@ def test_feature_maps(viewer, widget):
 
 
 def test_feature_maps_of_a_large_image_cover_the_middle_of_the_view(viewer, widget, monkeypatch):
-    from texseg.napari import subject
+    from texseg.napari import layer_image
 
-    monkeypatch.setitem(subject.MOST_MAPPED, 2, 64 * 64)
+    monkeypatch.setitem(layer_image.MOST_MAPPED, 2, 64 * 64)
     image = viewer.add_image(IMAGE, name="a", scale=(2, 2), translate=(9, 9), rotate=30)
     widget.features.kind.setCurrentText("intensity")
     assert "middle of the view" in press(widget, widget.maps)

@@ -14,6 +14,7 @@ from texseg import datasets, metrics, report
 from texseg.cli import main
 from texseg.features import Fractal
 from texseg.methods import IterativeKMeans
+from texseg.report.drawing import heat
 
 IMAGE, TRUTH = datasets.mosaic((160, 224), 3)
 AWKWARD = "<img src=x onerror=alert(1)> \"é\" & 'b' $HOME.png"
@@ -62,7 +63,7 @@ def test_confidence(page, result):
     page.get_by_role("button", name="Confidence").click()
     page.locator("#fade").fill("1")
     page.locator("#lines").uncheck()
-    assert abs(seen(page, IMAGE.shape) - report.pictures.heat(result.confidence).convert("RGB")).mean() < 8
+    assert abs(seen(page, IMAGE.shape) - heat(result.confidence).convert("RGB")).mean() < 8
 
 
 def test_each_class_has_a_patch_and_a_size_and_can_be_seen_alone(page, result):

@@ -12,16 +12,16 @@ from PIL import Image as Pillow
 
 import texseg
 from texseg import datasets, report
-from texseg.report import frames, pictures, single, trials
-from texseg.report.section import Section
-from texseg.report.sizes import Sizes
+from texseg.measure import contrast, overlay
+from texseg.measure.section import Section
+from texseg.report import single, trials, viewer
 
 IMAGE, TRUTH = datasets.mosaic((96, 128), 3)
 PLAIN = {"features": "intensity", "method": "kmeans"}
 
 
 def picture(image, max_side=128, **options):
-    return pictures.picture(Section.numbered(texseg.as_image(image, **options), 0, max_side)).astype(int)
+    return contrast.picture(Section.numbered(texseg.as_image(image, **options), 0, max_side)).astype(int)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_hot_pixels_and_missing_data_leave_the_contrast_alone():
     image = IMAGE.astype(np.float32)
     image[50, 50], image[:8] = 1e9, np.nan
     shown = picture(image)
-    assert (shown[:8] == pictures.NO_DATA_GREY).all()
+    assert (shown[:8] == contrast.NO_DATA_GREY).all()
     assert abs(shown - picture(IMAGE))[8:].mean() < 4
 
 
@@ -68,7 +68,7 @@ def test_pixels_are_drawn_square_and_volumes_are_cut_across_their_thick_axis():
 
 
 def test_a_reduced_view_averages_values_and_picks_labels(monkeypatch):
-    monkeypatch.setattr("texseg.report.section.WINDOW_VALUES", 1000)
+    monkeypatch.setattr("texseg.measure.section.WINDOW_VALUES", 1000)
     section = Section.numbered(texseg.as_image(IMAGE), 0, 32)
     assert np.allclose(section.values()[0], IMAGE.reshape(24, 4, 32, 4).mean((1, 3)))
     assert np.array_equal(section.sample(TRUTH), TRUTH[2::4, 2::4])
@@ -85,9 +85,9 @@ def test_a_huge_image_is_drawn_in_little_memory():
 
 
 def test_a_long_volume_is_thinned_to_fit_the_page():
-    held = frames.Frames.of(texseg.as_image(np.zeros((1000, 8, 8))))
+    held = viewer.Frames.of(texseg.as_image(np.zeros((1000, 8, 8))))
     starts = [section.region[0].start for section in held.sections]
-    assert len(starts) == frames.MOST_FRAMES
+    assert len(starts) == viewer.MOST_FRAMES
     assert (starts[0], starts[-1]) == pytest.approx((0, 999), abs=4)
 
 
@@ -95,15 +95,8 @@ def test_a_result_shows_itself_in_the_class_colours():
     result = texseg.segment(np.kron([[0, 100], [200, 50]], np.ones((300, 300))), 4, **PLAIN)
     shown = np.asarray(Pillow.open(io.BytesIO(result._repr_png_())))
     for row, column in ((150, 150), (150, 450), (450, 150), (450, 450)):
-        grey = shown[row, column] - pictures.OPACITY * texseg.class_colours(4)[result.labels[row, column]]
+        grey = shown[row, column] - overlay.OPACITY * texseg.class_colours(4)[result.labels[row, column]]
         assert np.ptp(grey) <= 2
-
-
-def test_sizes_are_physical_and_not_summed_over_time():
-    image = texseg.Image.of(np.zeros((2, *IMAGE.shape)), "TYX", voxel={"Y": 2, "X": 3}, unit="um")
-    sizes = Sizes.of(image, np.stack([TRUTH, TRUTH]), 3)
-    assert np.array_equal(sizes.physical, 6 * np.bincount(TRUTH.ravel())[1:])
-    assert sizes.unit == "µm²"
 
 
 def test_a_dask_volume_is_not_labelled_again_for_each_slice(tmp_path):
@@ -132,7 +125,7 @@ def test_very_large_images_go_without_neighbours(tmp_path, monkeypatch):
 def test_odd_images_get_a_report(image, tmp_path):
     result = texseg.segment(image, 2)
     report.write_report(result, tmp_path / "page.html")
-    assert f"Class {result.n_classes}" in (tmp_path / "page.html").read_text("utf-8")
+    assert f"<b>class {result.n_classes}" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_pages_replace_nothing_unasked(tmp_path):
@@ -167,7 +160,7 @@ def test_a_comparison_takes_the_slice_and_the_square_that_hold_the_truth(monkeyp
     volume = np.random.default_rng(0).random((9, 100, 120))
     lesion = np.zeros(volume.shape, bool)
     lesion[2, 5:15, 106:116] = True
-    subject = trials.Subject.of(texseg.as_image(volume), lesion, None, {})
+    subject = trials.ComparedImage.of(texseg.as_image(volume), lesion, None, {})
     assert subject.note == "This is slice 3/9. Runs use 32×32 pixels from row 0, column 88."
     assert np.array_equal(subject.values[0], volume[2, :32, 88:])
     assert np.array_equal(subject.truth, 1 + lesion[2, :32, 88:])  # the 0 of a binary truth is a class

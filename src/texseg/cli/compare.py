@@ -7,21 +7,21 @@ import click
 from texseg import report
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
-from texseg.cli.options import PATH, Command, Section, Values, option
+from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values, option
 from texseg.cli.settings import FEATURES, METHODS
 
 _TRUTH = option("--truth", metavar="FILE", help="The true classes, to score each run against.")
 
 
 @options.fitting
-@Section("guides", "Guidance", _TRUTH, options.MASK)
+@OptionGroup("guides", "Guidance", _TRUTH, options.MASK)
 @options.reading
-@Section("execution", "Resources", options.WORKERS, options.MEMORY)
+@OptionGroup("execution", "Resources", options.WORKERS, options.MEMORY)
 # The page itself varies the settings that are left out.
-@Section("fractal", "Features", *FEATURES.options_of("fractal"))
-@Section("wavelet", "Features", *FEATURES.options_of("wavelet", without=("wavelet", "weight")))
-@Section("method", "Method", *METHODS.options_of("iterative-kmeans", without=("centres", "decorrelate")))
-@click.command(cls=Command)
+@OptionGroup("fractal", "Features", *FEATURES.options_of("fractal"))
+@OptionGroup("wavelet", "Features", *FEATURES.options_of("wavelet", without=("wavelet", "weight")))
+@OptionGroup("method", "Method", *METHODS.options_of("iterative-kmeans", without=("centres", "decorrelate")))
+@click.command(cls=GroupedCommand)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE.html", help="The page to write.")
 @options.overwrite
@@ -46,7 +46,7 @@ def compare(
         "wavelet": FEATURES.build({"features": "wavelet", **wavelet}),
         "method": METHODS.build({"method": "iterative-kmeans", "decorrelate": False, **method}),
     }
-    outputs, failures = files.Outputs(overwrite), Failures(1)
+    outputs, failures = files.OutputGuard(overwrite), Failures(1)
     for given in open_inputs([source], guides, reading, outputs, failures):
         outputs.check(output)
         with console.progress() as progress:

@@ -50,10 +50,6 @@ def table(rows: Sequence[tuple[str, object]]) -> None:
         say(f"  {name:{width}}  {value}")
 
 
-def classes(count: int) -> str:
-    return "1 class" if count == 1 else f"{count} classes"
-
-
 def wrote(*paths: object) -> None:
     say(f"Wrote {', '.join(map(str, paths))}")
 

@@ -7,16 +7,17 @@ import click
 import texseg
 from texseg import datasets, metrics
 from texseg.cli import console, files, options, task
-from texseg.cli.options import PATH, Command, Values
+from texseg.cli.options import PATH, GroupedCommand, Values
 from texseg.cli.settings import FEATURES, METHODS
-from texseg.report import pictures
+from texseg.measure.overlay import png
+from texseg.measure.sizes import class_sizes
 
 _SHAPE, _N_CLASSES = (512, 512), 3
 
 
-@FEATURES.section
-@METHODS.section
-@click.command(cls=Command)
+@FEATURES.group
+@METHODS.group
+@click.command(cls=GroupedCommand)
 @click.option(
     "-o", "--output", "folder", type=PATH, default="texseg-demo", show_default=True, metavar="FOLDER"
 )
@@ -27,7 +28,7 @@ def demo(folder: Path, overwrite: bool, features: Values, method: Values) -> Non
         raise click.UsageError("--contour needs 2 classes, and the mosaic has 3")
     feature, clustering = FEATURES.build(features), METHODS.build(method)
     paths = [folder / f"{name}.png" for name in ("mosaic", "truth", "labels", "overlay")]
-    outputs = files.Outputs(overwrite)
+    outputs = files.OutputGuard(overwrite)
     for path in paths:
         outputs.check(path)
     mosaic_file, truth_file, labels_file, overlay_file = paths
@@ -35,11 +36,11 @@ def demo(folder: Path, overwrite: bool, features: Values, method: Values) -> Non
     mosaic, truth = datasets.mosaic(_SHAPE, _N_CLASSES, "photos")
     with console.progress() as progress:
         result = texseg.segment(mosaic, _N_CLASSES, features=feature, method=clustering, progress=progress)
-    task.write_bytes(mosaic_file, pictures.png(mosaic), overwrite)
-    task.write_bytes(truth_file, pictures.png(truth), overwrite)
+    task.write_bytes(mosaic_file, png(mosaic), overwrite)
+    task.write_bytes(truth_file, png(truth), overwrite)
     result.save(labels_file, overwrite)
     task.write_overlay(result, overlay_file, overwrite)
 
-    task.show_shares(mosaic_file, task.shares(result))
+    task.show_sizes(mosaic_file, class_sizes(result.image, result.labels, result.model.classes))
     console.say(f"Accuracy: {metrics.accuracy(result.labels, truth):.1%}")
     console.say(f"The picture is {overlay_file}")

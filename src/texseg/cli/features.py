@@ -8,18 +8,18 @@ import texseg
 from texseg import io
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
-from texseg.cli.options import PATH, Command, Section, Values
+from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
 from texseg.cli.settings import FEATURES, METHODS
 from texseg.cli.task import write_record
 from texseg.model.recipe import Recipe
 
 
-@FEATURES.section
-@Section("fitting", "Features", options.SCALE, options.SEED)
-@Section("guides", "Guidance", options.MASK)
+@FEATURES.group
+@OptionGroup("fitting", "Features", options.SCALE, options.SEED)
+@OptionGroup("guides", "Guidance", options.MASK)
 @options.reading
 @options.execution
-@click.command(cls=Command)
+@click.command(cls=GroupedCommand)
 @click.argument("source", metavar="INPUT", type=PATH)
 @click.option(
     "-o", "--output", required=True, type=PATH, metavar="FILE", help="A TIFF, .npy, NIfTI, NRRD or Zarr name."
@@ -38,7 +38,7 @@ def features(
     """Write an image's feature maps as the float32 channels of one file, and list their names."""
     feature = FEATURES.build(features)
     recipe = Recipe.of(feature, METHODS.default, "auto", fitting.get("scale", "auto"), fitting.get("seed", 0))
-    outputs, failures = files.Outputs(overwrite), Failures(1)
+    outputs, failures = files.OutputGuard(overwrite), Failures(1)
     for given in open_inputs([source], guides, reading, outputs, failures):
         io.check_format(output, given.image, maps=True)
         sidecars = [files.beside(output, files.RECORD)] if io.output_suffix(output) == ".npy" else []

@@ -108,7 +108,7 @@ def _longer_names(source: Path, number: int) -> list[str]:
     return [*names, f"{whole}_{number}"]
 
 
-class Outputs:
+class OutputGuard:
     """Checks each output of a run against all its inputs and its other outputs, in constant time."""
 
     def __init__(self, overwrite: bool, inputs: Iterable[Path | None] = ()) -> None:

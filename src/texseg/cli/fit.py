@@ -7,19 +7,20 @@ import click
 import numpy as np
 
 import texseg
+from texseg.base.wording import counted
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
-from texseg.cli.options import PATH, Command, Section, Values
+from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
 from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
 
 
-@Section("fitting", "Classes", *options.fitting.options, options.CHECK_UNITS)
+@OptionGroup("fitting", "Classes", *options.fitting.options, options.CHECK_UNITS)
 @options.guides
 @options.reading
-@Section("execution", "Resources", options.WORKERS, options.MEMORY)
-@FEATURES.section
-@METHODS.section
-@click.command(cls=Command, epilog=options.NAMES)
+@OptionGroup("execution", "Resources", options.WORKERS, options.MEMORY)
+@FEATURES.group
+@METHODS.group
+@click.command(cls=GroupedCommand, epilog=options.NAMES)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="MODEL", help="Such as study.texseg.")
 @options.overwrite
@@ -42,7 +43,7 @@ def fit(
     files.refuse_image_name(output)
     if files.is_pattern(method.get("contour", "")):
         raise click.UsageError("--contour takes one file for the whole study")
-    outputs, failures = files.Outputs(overwrite), Failures(len(sources))
+    outputs, failures = files.OutputGuard(overwrite), Failures(len(sources))
     opened = open_inputs(sources, guides | on_the_grid(method), reading, outputs, failures)
     if not opened:
         return failures.conclude()
@@ -55,9 +56,10 @@ def fit(
             [given.image for given in opened], **recipe, **each, **execution, progress=progress
         )
     model.save(output, overwrite)
-    console.say(f"{console.classes(model.n_classes)} in {len(opened)} image{'s' * (len(opened) > 1)}")
-    inks = model.record.get("inks", [])
-    if inks:
-        console.table([(f"class {label}", f"painted {ink}") for label, ink in enumerate(inks, 1)])
+    console.say(f"{counted(model.n_classes, 'class')} in {counted(len(opened), 'image')}")
+    if inks := model.record.get("inks"):
+        console.table(
+            [(entry.name, f"painted {ink}") for entry, ink in zip(model.classes, inks, strict=False)]
+        )
     console.wrote(output)
     return failures.conclude()

@@ -12,20 +12,17 @@ from texseg import io
 from texseg.base import limits
 from texseg.base.errors import TexsegError
 from texseg.cli import console, files, options
-from texseg.cli.options import PATH, Command, Values
+from texseg.cli.options import PATH, GroupedCommand, Values
 
 
 @options.reading
-@click.command(cls=Command)
+@click.command(cls=GroupedCommand)
 @click.argument("file", type=PATH)
 def info(file: Path, reading: Values) -> None:
     """Show how an image is read. For labels or a model, also show the settings that made it."""
-    facts = _of_model(file) if file.suffix == ".texseg" or _is_zip(file) else _of_image(file, reading)
+    is_model = file.suffix == ".texseg" or zipfile.is_zipfile(file)
+    facts = _of_model(file) if is_model else _of_image(file, reading)
     console.table([(key, v if isinstance(v, str) else json.dumps(v)) for key, v in facts.items()])
-
-
-def _is_zip(file: Path) -> bool:
-    return file.is_file() and zipfile.is_zipfile(file)
 
 
 def _of_model(file: Path) -> Values:

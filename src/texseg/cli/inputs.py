@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from texseg import io
@@ -13,9 +13,12 @@ from texseg.image.image import Image
 
 @dataclass(frozen=True)
 class Input:
+    """An image that was opened, and the files that go with it."""
+
     source: Path
     image: Image
     guides: Values  # "mask", "hints" and "contour", on the image's grid
+    outputs: dict[str, Path] = field(default_factory=dict)  # by kind, such as "labels" or "report"
 
 
 class Failures:
@@ -44,7 +47,7 @@ class Failures:
 
 
 def open_inputs(
-    sources: Sequence[Path], guides: Values, reading: Values, outputs: files.Outputs, failures: Failures
+    sources: Sequence[Path], guides: Values, reading: Values, outputs: files.OutputGuard, failures: Failures
 ) -> list[Input]:
     """Those that open. All their files, and those of the others, are protected in ``outputs``."""
     opened = []

@@ -8,7 +8,7 @@ import click
 
 import texseg
 from texseg.cli import batch, options
-from texseg.cli.options import PATH, Command, Section, Values, option
+from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values, option
 from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
 from texseg.cli.task import segment_with
 
@@ -36,14 +36,14 @@ _OTHER_CLASSES = option(
 _SAVE_MODEL = option("--save-model", "model", metavar="FILE", help="The fitted model, for texseg apply.")
 
 
-@Section("wanted", "Outputs", *_OUTPUTS, _SAVE_MODEL)
+@OptionGroup("wanted", "Outputs", *_OUTPUTS, _SAVE_MODEL)
 @options.fitting
 @options.guides
 @options.reading
 @options.execution
-@FEATURES.section
-@METHODS.section
-@click.command(cls=Command, epilog=options.NAMES)
+@FEATURES.group
+@METHODS.group
+@click.command(cls=GroupedCommand, epilog=options.NAMES)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @options.overwrite
 def segment(fitting: Values, features: Values, method: Values, guides: Values, **rest: Any) -> int:
@@ -56,12 +56,12 @@ def segment(fitting: Values, features: Values, method: Values, guides: Values, *
     return batch.run(label, guides=guides | on_the_grid(method), **rest)
 
 
-@Section("wanted", "Outputs", *_OUTPUTS)
-@Section("using", "Model", _OTHER_CLASSES, options.CHECK_UNITS)
+@OptionGroup("wanted", "Outputs", *_OUTPUTS)
+@OptionGroup("using", "Model", _OTHER_CLASSES, options.CHECK_UNITS)
 @options.guides
 @options.reading
 @options.execution
-@click.command(cls=Command, epilog=options.NAMES)
+@click.command(cls=GroupedCommand, epilog=options.NAMES)
 @click.argument("model", type=PATH)
 @click.argument("inputs", nargs=-1, required=True, type=PATH)
 @options.overwrite

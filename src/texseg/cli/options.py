@@ -1,4 +1,4 @@
-"""The options that several commands share, in the sections that the help shows."""
+"""The options that several commands share, in the groups that the help shows."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +17,7 @@ NAMES = (
 )
 
 
-class Section:
+class OptionGroup:
     """Options under one heading. As a decorator, it hands a command their values as one dictionary.
 
     Options that were not given are left out of it, so the library's own defaults apply.
@@ -26,28 +26,28 @@ class Section:
     def __init__(self, argument: str, heading: str, *options: click.Option) -> None:
         self.argument, self.heading, self.options = argument, heading, options
 
-    def __call__(self, command: "Command") -> "Command":
-        command.sections.append(self)
+    def __call__(self, command: "GroupedCommand") -> "GroupedCommand":
+        command.groups.append(self)
         command.params.extend(self.options)
         return command
 
 
-class Command(click.Command):
+class GroupedCommand(click.Command):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.sections: list[Section] = []
+        self.groups: list[OptionGroup] = []
 
     def invoke(self, ctx: click.Context) -> Any:
-        for section in self.sections:
-            values = {option.name: ctx.params.pop(str(option.name)) for option in section.options}
+        for group in self.groups:
+            values = {option.name: ctx.params.pop(str(option.name)) for option in group.options}
             given = {name: value for name, value in values.items() if value is not None}
-            ctx.params.setdefault(section.argument, {}).update(given)
+            ctx.params.setdefault(group.argument, {}).update(given)
         return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        headings = {option: section.heading for section in self.sections for option in section.options}
+        headings = {option: group.heading for group in self.groups for option in group.options}
         rows: dict[str, list[tuple[str, str]]] = {"Options": []}
-        rows |= {section.heading: [] for section in reversed(self.sections)}
+        rows |= {group.heading: [] for group in reversed(self.groups)}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
                 rows[headings.get(parameter, "Options")].append(row)
@@ -82,12 +82,6 @@ def _class_count(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def _positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError
-    return int(text)
-
-
 def _spacing(text: str) -> float | tuple[float, ...]:
     return listed(float)(text) if "," in text else float(text)
 
@@ -114,12 +108,7 @@ CHECK_UNITS = option(
 )
 MASK = option("--mask", metavar="FILE", help="Use only the pixels where this image is not 0.")
 HINTS = option("--hints", metavar="FILE", help="An image of strokes: a colour or a number for each class.")
-WORKERS = option(
-    "--workers",
-    type=Parsed("N", "a whole number from 1", _positive),
-    metavar="N",
-    help="Threads. By default, one a core.",
-)
+WORKERS = option("--workers", type=click.IntRange(1), metavar="N", help="Threads. By default, one a core.")
 MEMORY = option(
     "--memory",
     type=Parsed("SIZE", "a size such as 500MB or 4GB", parse_memory),
@@ -131,10 +120,10 @@ SCHEDULER = option(
     help="A Dask scheduler, to share out a batch's files or an image's tiles.",
 )
 
-execution = Section("execution", "Resources", WORKERS, MEMORY, SCHEDULER)
-guides = Section("guides", "Guidance", MASK, HINTS)
-fitting = Section("fitting", "Classes", N_CLASSES, SCALE, SEED)
-reading = Section(
+execution = OptionGroup("execution", "Resources", WORKERS, MEMORY, SCHEDULER)
+guides = OptionGroup("guides", "Guidance", MASK, HINTS)
+fitting = OptionGroup("fitting", "Classes", N_CLASSES, SCALE, SEED)
+reading = OptionGroup(
     "reading",
     "Reading",
     option(

@@ -4,6 +4,7 @@ import itertools
 import operator
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,7 +13,6 @@ from texseg import io
 from texseg.cli import files
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
-from texseg.cli.task import Job
 
 _FOR_EACH_INPUT = {"confidence": "--confidence", "polygons": "--polygons", "model": "--save-model"}
 _SHAREABLE = ("csv", "report")
@@ -22,7 +22,7 @@ _PARENT = operator.attrgetter("parent")
 class Plan:
     """``wanted`` holds the output options."""
 
-    def __init__(self, sources: Sequence[Path], wanted: Values, outputs: files.Outputs) -> None:
+    def __init__(self, sources: Sequence[Path], wanted: Values, outputs: files.OutputGuard) -> None:
         self._wanted, self._outputs = wanted, outputs
         self._into_folder = _is_folder(wanted["output"])
         _check_names(wanted, self._into_folder, len(sources))
@@ -40,14 +40,15 @@ class Plan:
         for path in self.shared.values():
             self._outputs.check(path)
 
-    def job(self, given: Input) -> Job:
+    def with_outputs(self, given: Input) -> Input:
+        """An input with the names of its outputs, each of which has been checked."""
         paths = self._paths(given)
         for kind in ("labels", "polygons", "confidence"):
             if kind in paths:
                 io.check_format(paths[kind], given.image, maps=kind == "confidence")
         for path in paths.values():
             self._outputs.check(path)
-        return Job(given.source, given.image, given.guides, paths)
+        return replace(given, outputs=paths)
 
     def _paths(self, given: Input) -> dict[str, Path]:
         def path(pattern: str) -> Path:

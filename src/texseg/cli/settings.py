@@ -12,7 +12,7 @@ import numpy as np
 
 from texseg import api, features, methods
 from texseg.arrays import Array
-from texseg.cli.options import Parsed, Section, Values, listed, option
+from texseg.cli.options import OptionGroup, Parsed, Values, listed, option
 from texseg.model.recipe import scale_of, seed_of
 
 _ON_THE_GRID = ("contour",)  # settings that are label images, and so are read for each input
@@ -30,7 +30,7 @@ class Family:
         text = f"{purpose}: {', '.join(by_name)}. [default: {default}]"
         choice = option(f"--{argument}", type=click.Choice(by_name), metavar="NAME", help=text)
         settings_options = (self._option(setting, self.owners[setting]) for setting in self.owners)
-        self.section = Section(argument, argument.capitalize(), choice, *settings_options)
+        self.group = OptionGroup(argument, argument.capitalize(), choice, *settings_options)
 
     def build(self, given: Values) -> Any:
         """The chosen settings object, without the settings that are ``on_the_grid``."""

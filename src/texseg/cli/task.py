@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 import texseg
-from texseg import io, report
-from texseg.base.boxes import blocks, streaming_size
+from texseg import io
 from texseg.base.errors import Cancelled
+from texseg.base.wording import counted
 from texseg.cli import console
+from texseg.cli.inputs import Input
 from texseg.cli.options import Values
 from texseg.image.image import Image
+from texseg.measure.overlay import overlay_png
+from texseg.measure.sizes import ClassSize, class_sizes
 from texseg.model.result import Result
 
 
@@ -24,18 +27,10 @@ class Outcome:
 
     failure: str | None = None
     warnings: list[str] = field(default_factory=list)
-    shares: list[float] = field(default_factory=list)
+    sizes: list[ClassSize] = field(default_factory=list)
     inks: list[str] = field(default_factory=list)
     statistics: list[dict[str, Any]] = field(default_factory=list)
     entry: Any = None  # its part of the contact sheet
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Path
-    image: Image
-    guides: Values  # "mask", "hints" and "contour", on the image's grid
-    outputs: dict[str, Path]  # "labels", and any of "report", "csv" and the keys of _WRITERS
 
 
 @dataclass(frozen=True)
@@ -49,21 +44,21 @@ class Task:
     statistics: bool
     contact_sheet: bool
 
-    def __call__(self, job: Job, progress: console.Progress | None = None) -> Outcome:
+    def __call__(self, given: Input, progress: console.Progress | None = None) -> Outcome:
         with console.collected_warnings() as warnings:
             try:
-                return replace(self._run(job, progress), warnings=warnings)
+                return replace(self._run(given, progress), warnings=warnings)
             except Cancelled:
                 raise
             except Exception as error:  # whatever one file does, the batch goes on
-                return Outcome(console.failure(job.source, error), warnings)
+                return Outcome(console.failure(given.source, error), warnings)
 
-    def _run(self, job: Job, progress: console.Progress | None) -> Outcome:
-        outputs = dict(job.outputs)
+    def _run(self, given: Input, progress: console.Progress | None) -> Outcome:
+        outputs = dict(given.outputs)
         page, table = outputs.pop("report", None), outputs.pop("csv", None)
         result = self.label(
-            job.image,
-            **job.guides,
+            given.image,
+            **given.guides,
             **self.execution,
             out=outputs.pop("labels"),
             overwrite=self.overwrite,
@@ -72,21 +67,18 @@ class Task:
         for kind, path in outputs.items():
             _WRITERS[kind](result, path, self.overwrite)
         if page:
-            report.write_report(
+            texseg.report.write_report(
                 result, page, command=self.command, overwrite=self.overwrite, progress=progress
             )
-        rows = (
-            [{"file": str(job.source), **row} for row in result.statistics()]
-            if table or self.statistics
-            else []
-        )
+        statistics = result.statistics() if table or self.statistics else []
+        rows = [{"file": str(given.source), **row} for row in statistics]
         if table:
             io.write_statistics(table, rows, self.overwrite)
         return Outcome(
-            shares=shares(result),
+            sizes=class_sizes(result.image, result.labels, result.model.classes),
             inks=result.record.get("inks", []),
             statistics=rows,
-            entry=report.summarise(result) if self.contact_sheet else None,
+            entry=texseg.report.summarise(result) if self.contact_sheet else None,
         )
 
 
@@ -96,21 +88,14 @@ def segment_with(image: Image, *, method: Any, contour: Any = None, **options: A
     return texseg.segment(image, method=method, **options)
 
 
-def shares(result: Result) -> list[float]:
-    """Each class's share of the labelled pixels."""
-    shape = result.image.label_shape
-    counts = sum(
-        np.bincount(np.ravel(result.labels[region]), minlength=result.n_classes + 1)[1:]
-        for region in blocks(shape, streaming_size(shape, 2**20, None))
-    )
-    return np.divide(counts, max(np.sum(counts), 1)).tolist()
-
-
-def show_shares(name: object, shares: Sequence[float], inks: Sequence[str] = ()) -> None:
-    console.say(f"{name}: {console.classes(len(shares))}")
-    painted = {label: f"  painted {ink}" for label, ink in enumerate(inks, 1)}
+def show_sizes(name: object, sizes: Sequence[ClassSize], inks: Sequence[str] = ()) -> None:
+    console.say(f"{name}: {counted(len(sizes), 'class')}")
+    painted = [f"  painted {ink}" for ink in inks] + [""] * len(sizes)
     console.table(
-        [(f"class {label}", f"{share:6.1%}{painted.get(label, '')}") for label, share in enumerate(shares, 1)]
+        [
+            (size.label_class.name, f"{size.share:6.1%}{ink}")
+            for size, ink in zip(sizes, painted, strict=False)
+        ]
     )
 
 
@@ -120,7 +105,7 @@ def write_bytes(path: Path, content: bytes, overwrite: bool) -> None:
 
 
 def write_overlay(result: Result, path: Path, overwrite: bool) -> None:
-    write_bytes(path, report.overlay_png(result), overwrite)
+    write_bytes(path, overlay_png(result.image, result.labels, result.model.classes), overwrite)
 
 
 def _write_confidence(result: Result, path: Path, overwrite: bool) -> None:

@@ -19,11 +19,30 @@ _SCATTERED_REGIONS_PER_CLASS = 12
 
 
 def regions(shape: Shape, n_classes: int, layout: str = "curved", seed: int = 0) -> Array:
-    """A uint8 map of classes 1..K.
+    """A map of regions, to fill with textures.
 
-    ``stripes`` are equal bands along the last axis. ``polygons``, ``curved`` and ``detailed`` give each
-    class one region, with straight, smooth or deeply indented boundaries. ``scattered`` puts each class
-    in a dozen places.
+    Parameters
+    ----------
+    shape : tuple of int
+        The size in pixels along 2 or 3 axes.
+    n_classes : int
+        From 1 to 255.
+    layout : {"curved", "stripes", "polygons", "detailed", "scattered"}, default "curved"
+        ``stripes`` are equal bands along the last axis. ``polygons``, ``curved`` and ``detailed`` give each
+        class one region, with straight, smooth or deeply indented boundaries. ``scattered`` puts each class
+        in a dozen places.
+    seed : int, default 0
+        The same seed gives the same map.
+
+    Returns
+    -------
+    ndarray of uint8
+        Classes from 1 to ``n_classes``, of ``shape``.
+
+    Examples
+    --------
+    >>> regions((1, 6), 3, "stripes").tolist()
+    [[1, 1, 2, 2, 3, 3]]
     """
     if layout not in LAYOUTS:
         raise TexsegError(f"unknown layout {layout!r}: choose from {', '.join(LAYOUTS)}")
@@ -38,16 +57,18 @@ def regions(shape: Shape, n_classes: int, layout: str = "curved", seed: int = 0)
     rng = np.random.default_rng([seed, 0])
     count = n_classes * (_SCATTERED_REGIONS_PER_CLASS if layout == "scattered" else 1)
     centres = np.zeros(shape, np.uint8)
-    centres[tuple(_spread_points(shape, count, rng).T)] = 1 + rng.permutation(count) % n_classes
+    points = _spread_points(shape, count, rng)
+    centres[tuple(points.T)] = 1 + rng.permutation(count) % n_classes
     nearest = ndimage.distance_transform_edt(centres == 0, return_distances=False, return_indices=True)
     width = (np.prod(shape) / count) ** (1 / len(shape))
-    moved = []
+    warped = []
     position: Array
     for position, size in zip(np.indices(shape, np.float32, sparse=True), shape, strict=True):
         for wavelength, amplitude in _WARPS[layout]:
             position = position + float(amplitude * width) * _smooth_noise(shape, wavelength * width, rng)
-        moved.append(np.clip(position, 0, size - 1).astype(np.int32))
-    return centres[tuple(nearest)][tuple(moved)]
+        warped.append(np.clip(position, 0, size - 1).astype(np.int32))
+    voronoi = centres[tuple(nearest)]
+    return voronoi[tuple(warped)]
 
 
 def _spread_points(shape: Shape, count: int, rng: np.random.Generator) -> Array:

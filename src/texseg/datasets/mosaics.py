@@ -21,11 +21,36 @@ def mosaic(
     *,
     colour: bool = False,
 ) -> tuple[Array, Array]:
-    """An image made of ``n_classes`` textures, and the uint8 map of where each lies.
+    """An image made of several textures, and the map of where each lies.
 
-    ``textures`` is ``"procedural"`` (2-D or 3-D, uint8), ``"photos"`` (brick, grass and gravel, uint8) or
-    your own arrays, which may have channels last and are mirrored to fill the shape. ``layout`` is one of
-    those of `regions`. ``colour`` tints grey textures, and adds a last axis of RGB.
+    Parameters
+    ----------
+    shape : tuple of int, default (256, 256)
+        The size in pixels along 2 or 3 axes.
+    n_classes : int, default 3
+        The number of textures, from 1 to 255.
+    textures : {"procedural", "photos"} or sequence of ndarray, default "procedural"
+        Band-pass noise of one mean and contrast, in 2-D or 3-D; photographs of brick, grass and gravel, in
+        2-D; or your own arrays, which may have channels last and are mirrored to fill the shape.
+    layout : str, default "curved"
+        The shape of the regions, as for `regions`.
+    seed : int, default 0
+        The same seed gives the same image.
+    colour : bool, default False
+        Give each grey texture a pale hue of its own.
+
+    Returns
+    -------
+    image : ndarray
+        Of ``shape``, with a last axis for any colours or channels. uint8, or the type of your own textures.
+    truth : ndarray of uint8
+        Classes from 1, of ``shape``.
+
+    Examples
+    --------
+    >>> image, truth = mosaic((64, 96), 4, colour=True)
+    >>> image.shape, np.unique(truth).tolist()
+    ((64, 96, 3), [1, 2, 3, 4])
     """
     shape = tuple(shape)
     truth = regions(shape, n_classes, layout, seed)

@@ -40,12 +40,37 @@ def strips(shape: Shape, margin: int) -> list[slice]:
 
 @dataclass(frozen=True)
 class GaborBank:
-    """Real (cosine) Gabor filters at each of ``wavelengths`` and ``n_directions`` directions.
+    """Real (cosine) Gabor filters at several wavelengths and directions, in 2-D or 3-D.
 
-    ``envelope`` is σx in wavelengths and ``aspect`` is σy / σx. ``mask_size`` is the masks' side, rounded
-    up to an odd number; by default they reach 3σ. ``steps`` is the pixel's size along each axis, in the
-    unit of the other lengths: two numbers make a 2-D bank (8 angles), three a 3-D one (13 directions).
-    A wave that is too fine for the steps is left out.
+    A wave that has under two samples a period on some axis is left out.
+
+    Parameters
+    ----------
+    wavelengths : tuple of float, default (8,)
+        The period of each set of filters, in the unit of ``steps``.
+    n_directions : int, optional
+        How many directions to spread over half of the circle or sphere. By default 8 in 2-D and 13 in 3-D.
+    envelope : float, default 0.45
+        σx, the envelope's standard deviation along the wave, in wavelengths.
+    aspect : float, default 1
+        σy / σx. Above 1 the filters are longer across the wave, and so more selective of direction.
+    mask_size : int, optional
+        The masks' side in the unit of ``steps``, rounded up to an odd number. By default they reach 3σ.
+    steps : tuple of float, default (1, 1)
+        The pixel's size along each axis. Two numbers make a 2-D bank, and three a 3-D one.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+
+    Examples
+    --------
+    >>> bank = GaborBank(wavelengths=(4, 8), n_directions=2)
+    >>> bank.names
+    ['w4_a0', 'w4_a90', 'w8_a0', 'w8_a90']
+    >>> stripes = np.tile(np.cos(2 * np.pi * np.arange(64) / 8), (64, 1))
+    >>> bank.names[bank.responses(stripes).var(axis=(1, 2)).argmax()]
+    'w8_a0'
     """
 
     wavelengths: tuple[float, ...] = (8.0,)
@@ -74,12 +99,23 @@ class GaborBank:
 
     @cached_property
     def directions(self) -> Array:
-        """Unit vectors in the order of the array's axes, one a row."""
+        """Unit vectors of shape ``(directions, axes)``, in the order of the array's axes."""
         ndim = len(self.steps)
         return spread_directions(ndim, self.n_directions or (8 if ndim == 2 else 13))
 
     def directions_at(self, wavelength: float) -> Array:
-        """The directions in which this wave has two samples a period on every axis."""
+        """The directions in which a wave has two samples a period on every axis.
+
+        Parameters
+        ----------
+        wavelength : float
+            In the unit of ``steps``.
+
+        Returns
+        -------
+        ndarray of float64, shape (directions, axes)
+            Some rows of `directions`.
+        """
         directions = self.directions
         return directions[(2 * np.abs(directions) * self.steps <= wavelength + 1e-9).all(axis=1)]
 
@@ -89,7 +125,18 @@ class GaborBank:
         return [wavelength for wavelength in self.wavelengths if len(self.directions_at(wavelength))]
 
     def names_at(self, wavelength: float) -> list[str]:
-        """``w8_a45`` is wavelength 8 at 45°. In 3-D ``_e35`` adds the elevation above the slice."""
+        """The names of one wavelength's filters, in the order of `directions_at`.
+
+        Parameters
+        ----------
+        wavelength : float
+            In the unit of ``steps``.
+
+        Returns
+        -------
+        list of str
+            ``w8_a45`` is wavelength 8 at 45°. In 3-D ``_e35`` adds the elevation above the slice, in degrees.
+        """
         names = []
         for *height, row, column in self.directions_at(wavelength):
             name = f"w{wavelength:g}_a{round(math.degrees(math.atan2(row, column)), 1):g}"
@@ -103,15 +150,32 @@ class GaborBank:
 
     @property
     def halo(self) -> Shape:
-        """The largest mask's radius on each axis."""
+        """The largest mask's radius on each axis, in pixels."""
         return self._radii(max(self.wavelengths))
 
     def masks(self) -> list[Array]:
-        """The filters, in the order of ``names``."""
+        """The filters themselves.
+
+        Returns
+        -------
+        list of ndarray of float64
+            One mask for each of `names`, with odd sides.
+        """
         return [self._mask(w, direction) for w in self.wavelengths for direction in self.directions_at(w)]
 
     def responses(self, image: ArrayLike) -> Array:
-        """A grey image masked by each filter, mirrored at its border: float32 ``(filters, *shape)``."""
+        """Filter a grey image with each mask. The image is mirrored at its border.
+
+        Parameters
+        ----------
+        image : array_like
+            Real values, with one axis for each of ``steps``.
+
+        Returns
+        -------
+        ndarray of float32, shape (filters, *image.shape)
+            In the order of `names`.
+        """
         image = np.asarray(image, np.float32)
         if image.ndim != len(self.steps) or not image.size:
             raise TexsegError(f"a bank with steps {self.steps} cannot filter an image of shape {image.shape}")
@@ -132,10 +196,17 @@ class GaborBank:
         margin: int,
         visit: Callable[[float, slice, Iterator[tuple[int, Array]]], None],
     ) -> None:
-        """Call ``visit(wavelength, rows, responses)`` on the thread pool, for each wavelength and strip.
+        """Filter an image strip by strip on the thread pool, without holding all the responses.
 
-        ``padded`` has ``halo`` pixels on every side, and ``margin`` more rows at each end that the
-        responses keep. ``responses`` yields each direction's index and its response, in any order.
+        Parameters
+        ----------
+        padded : ndarray of float32
+            The image with `halo` pixels added on every side, and ``margin`` more rows at each end.
+        margin : int
+            The extra rows at each end of a strip that its responses keep.
+        visit : callable
+            Called as ``visit(wavelength, rows, responses)`` for each wavelength and strip. ``rows`` is a
+            slice of the first axis, and ``responses`` yields each direction's index and response.
         """
         rows, *others = (size - 2 * halo for size, halo in zip(padded.shape, self.halo, strict=True))
         border = margin + self.halo[0]
@@ -203,16 +274,16 @@ def _product_terms(source: Array, envelopes: list[Array], phases: list[Array]) -
     """Responses to the products that have a sine on no axis or on two, keyed by those axes."""
     from texseg.kernels.separable import correlate_axis
 
-    waving = [axis for axis, phase in enumerate(phases) if phase.any()]
+    wave_axes = [axis for axis, phase in enumerate(phases) if phase.any()]
     terms: dict[Shape, Array] = {(): source}
     for axis, (envelope, phase) in enumerate(zip(envelopes, phases, strict=True)):
         choices: dict[Shape, Array] = {(): envelope * np.cos(phase)}
-        if axis in waving:
+        if axis in wave_axes:
             choices[axis,] = envelope * np.sin(phase)
         terms = {
             sines + sine: correlate_axis(term, taps, axis)
             for sines, term in terms.items()
             for sine, taps in choices.items()
-            if len(sines + sine) % 2 == 0 or axis < waving[-1]
+            if len(sines + sine) % 2 == 0 or axis < wave_axes[-1]
         }
     return terms

@@ -18,16 +18,56 @@ _SMALL_MASK = 64  # values; up to here plain sums are faster than the FFT
 
 
 def correlate(image: ArrayLike, mask: ArrayLike, border: Border = "zeros") -> Array:
-    """Masking: slide ``mask`` over ``image`` and add the products. Returns float64 of the image's shape.
+    """Masking: slide a mask over an image, and add up the products at each place.
 
-    The two have the same number of axes. A mask of size M is centred on its index ``M // 2``.
-    Outside the image are zeros or, with ``border="mirror"``, its reflection (``b a | a b``).
+    Parameters
+    ----------
+    image : array_like
+        Real values, with any number of axes.
+    mask : array_like
+        Real weights, with as many axes. Along an axis of size M its centre is at index ``M // 2``.
+    border : {"zeros", "mirror"}, default "zeros"
+        What lies outside the image: zeros, or its reflection (``b a | a b``).
+
+    Returns
+    -------
+    ndarray of float64
+        Of the image's shape.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+
+    Examples
+    --------
+    >>> correlate([[1, 2], [100, 8]], [[1, 5], [0, 2]]).tolist()
+    [[2.0, 4.0], [205.0, 27.0]]
     """
     return _masking(image, mask, border, flip=False)
 
 
 def convolve(image: ArrayLike, mask: ArrayLike, border: Border = "zeros") -> Array:
-    """Convolution: :func:`correlate` with the mask turned half a turn about its centre."""
+    """Convolution: `correlate` with the mask turned half a turn about its centre.
+
+    Parameters
+    ----------
+    image : array_like
+        Real values, with any number of axes.
+    mask : array_like
+        Real weights, with as many axes. Along an axis of size M its centre is at index ``M // 2``.
+    border : {"zeros", "mirror"}, default "zeros"
+        What lies outside the image: zeros, or its reflection (``b a | a b``).
+
+    Returns
+    -------
+    ndarray of float64
+        Of the image's shape.
+
+    Examples
+    --------
+    >>> convolve([0, 1, 0], [1, 2, 3]).tolist()
+    [1.0, 2.0, 3.0]
+    """
     return _masking(image, mask, border, flip=True)
 
 
@@ -59,11 +99,38 @@ def gabor_mask(
     angle: float | Sequence[float] = 0.0,
     size: int | Sequence[int] | None = None,
 ) -> Array:
-    """``exp(-x²/2σx² - y²/2σy²) cos(2π f x) / (2π σx σy)``, with x along the wave and y across it.
+    """A real Gabor filter: a cosine wave under a Gaussian envelope.
 
-    ``sigma_y`` defaults to ``sigma_x``, and ``frequency`` is in cycles a pixel. ``angle`` is the wave's
-    direction: degrees clockwise from the horizontal or, in any dimension, a vector in the order of the
-    array's axes. ``size`` is the side, or the shape; by default the mask reaches 3σ.
+    It samples ``exp(-x²/2σx² - y²/2σy²) cos(2π f x) / (2π σx σy)``, with x along the wave and y across it.
+
+    Parameters
+    ----------
+    sigma_x : float
+        The envelope's standard deviation along ``angle``, in pixels.
+    sigma_y : float, optional
+        Its standard deviation across ``angle``, in pixels. By default ``sigma_x``.
+    frequency : float
+        f, in cycles a pixel, from 0 to 0.5.
+    angle : float or sequence of float, default 0
+        Degrees clockwise from the horizontal or, for any number of axes, a vector in the order of the axes.
+    size : int or sequence of int, optional
+        The mask's side, or its shape, in pixels. By default it reaches 3σ from its centre.
+
+    Returns
+    -------
+    ndarray of float64
+        The mask, centred on index ``size // 2`` of each axis.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+
+    Examples
+    --------
+    >>> gabor_mask(4, 6, frequency=1 / 8, angle=45).shape
+    (37, 37)
+    >>> gabor_mask(2, frequency=1 / 4, angle=(1, 0, 0), size=9).shape
+    (9, 9, 9)
     """
     sigma_y = sigma_x if sigma_y is None else sigma_y
     check_range("sigma_x", sigma_x, 0.01, MAX_LENGTH // (2 * REACH))
@@ -77,7 +144,7 @@ def gabor_mask(
         raise TexsegError(f"angle must be a number of degrees or a vector that is not zero, not {angle!r}")
     if size is None:
         size = 2 * math.ceil(REACH * max(sigma_x, sigma_y)) + 1
-    shape = np.ravel(size).tolist() * (1 if np.ndim(size) else len(direction))
+    shape = np.ravel(size if np.ndim(size) else [size] * len(direction)).tolist()
     if len(shape) != len(direction):
         raise TexsegError(f"size {size!r} does not fit a mask with {len(direction)} axes")
     for side in shape:
@@ -94,7 +161,29 @@ def gaussian_mask(
     angle: float | Sequence[float] = 0.0,
     size: int | Sequence[int] | None = None,
 ) -> Array:
-    """The low-pass envelope of :func:`gabor_mask`, which is that mask at frequency 0."""
+    """A Gaussian low-pass filter, which is `gabor_mask` at frequency 0.
+
+    Parameters
+    ----------
+    sigma_x : float
+        The envelope's standard deviation along ``angle``, in pixels.
+    sigma_y : float, optional
+        Its standard deviation across ``angle``, in pixels. By default ``sigma_x``.
+    angle : float or sequence of float, default 0
+        Degrees clockwise from the horizontal or, for any number of axes, a vector in the order of the axes.
+    size : int or sequence of int, optional
+        The mask's side, or its shape, in pixels. By default it reaches 3σ from its centre.
+
+    Returns
+    -------
+    ndarray of float64
+        The mask, centred on index ``size // 2`` of each axis.
+
+    Examples
+    --------
+    >>> round(float(gaussian_mask(2).sum()), 2)
+    1.0
+    """
     return gabor_mask(sigma_x, sigma_y, frequency=0, angle=angle, size=size)
 
 

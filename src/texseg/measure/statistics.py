@@ -11,16 +11,21 @@ from texseg.image.geometry import pixel_measure
 from texseg.image.image import Image
 
 
-def class_statistics(image: Image, labels: Any, n_classes: int) -> list[dict[str, Any]]:
+def class_statistics(
+    image: Image, labels: Any, n_classes: int, intensities: bool = True
+) -> list[dict[str, Any]]:
     """A row for each class, and for each time point if there are several.
 
     Each has ``class``, ``pixels``, ``share`` of the labelled pixels, ``area`` or ``volume`` and its ``unit``
     where the spacing is known, and the ``mean`` and ``std`` of each channel in the image's real values.
+    Without ``intensities`` those two are left out, and only the labels are read.
     """
     timed = "T" in image.axes
+    endings = _column_endings(image.channel_names) if intensities else []
     rows = []
     for time in range(image.label_shape[0] if timed else 1):
-        count, size, mean, squares = _moments(_pieces(image, labels, time), n_classes + 1, image.n_channels)
+        pieces = _pieces(image, labels, time, intensities)
+        count, size, mean, squares = _moments(pieces, n_classes + 1, len(endings))
         for label in range(1, n_classes + 1):
             row: dict[str, Any] = {"time": time} if timed else {}
             row |= {"class": label, "pixels": int(count[label])}
@@ -28,7 +33,7 @@ def class_statistics(image: Image, labels: Any, n_classes: int) -> list[dict[str
             if pixel_measure(image) is not None:
                 name, power = ("volume", 3) if "Z" in image.axes else ("area", 2)
                 row |= {name: float(size[label]), "unit": f"{image.unit}^{power}" if image.unit else ""}
-            for channel, name in enumerate(_column_endings(image.channel_names)):
+            for channel, name in enumerate(endings):
                 found = count[label] > 0
                 row[f"mean{name}"] = float(mean[channel, label]) if found else None
                 row[f"std{name}"] = float(np.sqrt(squares[channel, label] / count[label])) if found else None
@@ -42,7 +47,7 @@ def _column_endings(names: Sequence[str]) -> list[str]:
     return [f" {name}" + (f" ({at})" if names.count(name) > 1 else "") for at, name in enumerate(names)]
 
 
-def _pieces(image: Image, labels: Any, time: int) -> Iterator[tuple[Array, Array, Array]]:
+def _pieces(image: Image, labels: Any, time: int, intensities: bool) -> Iterator[tuple[Array, Array, Array]]:
     """Flat labels, values and pixel sizes, a block at a time."""
     measure = np.broadcast_to(0.0 if (known := pixel_measure(image)) is None else known, image.shape)
     computed = getattr(labels, "chunksize", None)  # by whole chunks, so that Dask labels each once
@@ -52,11 +57,11 @@ def _pieces(image: Image, labels: Any, time: int) -> Iterator[tuple[Array, Array
     for rest in np.ndindex(image.planes[timed:]):
         plane = (time, *rest) if timed else rest
         for region in blocks(image.shape, size):
-            values, valid = image.read(region, plane)
+            values, valid = image.read(region, plane) if intensities else (np.empty(0), None)
             classes = np.asarray(labels[(*plane, *region)], np.intp)
             if valid is not None:
                 classes, values = np.where(valid, classes, 0), np.where(valid, values, 0)
-            yield classes.ravel(), values.reshape(len(values), -1), measure[region].ravel()
+            yield classes.ravel(), values.reshape(-1, classes.size), measure[region].ravel()
 
 
 def _moments(pieces: Iterable[tuple[Array, Array, Array]], bins: int, n_channels: int) -> tuple[Array, ...]:

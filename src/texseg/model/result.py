@@ -14,6 +14,7 @@ from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike
+from texseg.measure.overlay import overlay_png
 from texseg.measure.statistics import class_statistics
 from texseg.model.guards import check_out, is_path
 from texseg.model.recipe import Auto, classes_of
@@ -142,11 +143,9 @@ class Result:
         return self.model.job(product, self._sources, self._runner.memory, self._recent)
 
     def _repr_png_(self) -> bytes | None:
-        from texseg import report
-
         if is_dask(self.labels) and self.labels.size > _SHOWN_PIXELS:
             return None  # showing a result must not start a cluster's worth of work
-        return report.overlay_png(self, 768)
+        return overlay_png(self.image, self.labels, self.model.classes, 768)
 
     def __repr__(self) -> str:
         return f"Result(n_classes={self.n_classes}, shape={self.image.label_shape})"

@@ -1,7 +1,7 @@
 """The widget's parts: lists of layers, and forms made from settings classes."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -11,16 +11,17 @@ from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from texseg import TexsegError
+from texseg.napari.result_layers import MARK
 
 
 class LayerChoice(QComboBox):
-    """The viewer's layers that ``accepts`` takes, kept up to date. A required choice goes to the newest."""
+    """A live list of the viewer's input layers of some ``kinds``. A required choice goes to the newest."""
 
     changed = Signal()
 
-    def __init__(self, viewer: Viewer, accepts: Callable[[Layer], bool], optional: bool = False) -> None:
+    def __init__(self, viewer: Viewer, kinds: tuple[type[Layer], ...], optional: bool = False) -> None:
         super().__init__()
-        self._viewer, self._accepts, self._optional = viewer, accepts, optional
+        self._viewer, self._kinds, self._optional = viewer, kinds, optional
         self._layers: list[Layer | None] = []
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(10)
@@ -33,11 +34,19 @@ class LayerChoice(QComboBox):
     def layer(self) -> Any:
         return self._layers[self.currentIndex()] if self.currentIndex() >= 0 else None
 
+    @property
+    def layers(self) -> list[Any]:
+        return [
+            each
+            for each in self._viewer.layers
+            if isinstance(each, self._kinds) and MARK not in each.metadata
+        ]
+
     def choose(self, layer: Layer | None) -> None:
         self.setCurrentIndex(self._layers.index(layer) if layer in self._layers else 0)
 
     def _refresh(self, _event: object = None) -> None:
-        chosen, layers = self.layer, [layer for layer in self._viewer.layers if self._accepts(layer)]
+        chosen, layers = self.layer, self.layers
         new = [layer for layer in layers if layer not in self._layers]
         for layer in new:
             layer.events.name.connect(self._refresh)
@@ -67,17 +76,15 @@ class SettingsForm(QWidget):
 
     def value(self, **arrays: Any) -> Any:
         """The settings object. An empty row keeps its default."""
-        given = {name: _entered(editor) for name, editor in self.editors.items()}
+        kind = self.kind.currentText()
+        entered = {name: _entered(editor) for name, editor in self.editors.items()}
+        given = {name: value for name, value in entered.items() if value != ""}
         try:
-            return self._kinds[self.kind.currentText()](
-                **{k: v for k, v in given.items() if v != ""}, **arrays
-            )
+            return self._kinds[kind](**given, **arrays)
         except TexsegError:
             raise
         except (TypeError, ValueError) as error:
-            raise TexsegError(
-                f"a setting of {self.kind.currentText()} is of the wrong kind: {error}"
-            ) from error
+            raise TexsegError(f"a setting of {kind} is of the wrong kind: {error}") from error
 
     def _rebuild(self, kind: str) -> None:
         while self._form.rowCount() > 1:

@@ -21,7 +21,6 @@ from qtpy.QtWidgets import (
 
 import texseg
 from texseg.napari.controls import LayerChoice, SettingsForm
-from texseg.napari.outputs import MARK
 from texseg.napari.worker import Status
 
 SLIDER_CLASSES = 20
@@ -32,9 +31,7 @@ class Panel(QScrollArea):
 
     def __init__(self, viewer: Viewer) -> None:
         super().__init__()
-        self.image = LayerChoice(
-            viewer, lambda layer: isinstance(layer, Image) and MARK not in layer.metadata
-        )
+        self.image = LayerChoice(viewer, (Image,))
         self.slices = QCheckBox("Slice by slice")
         self.slices.setToolTip("Label each slice, or time point, on its own under one model.")
         self.channels = QCheckBox("Other visible images are channels")
@@ -50,25 +47,16 @@ class Panel(QScrollArea):
         self.segment, self.status = QPushButton("Segment"), Status()
         self.segment.setStyleSheet("font-weight: bold; padding: 7px")
 
-        self.hints = LayerChoice(
-            viewer, lambda layer: isinstance(layer, Labels) and MARK not in layer.metadata, True
-        )
-        self.region, self.contour = (
-            LayerChoice(
-                viewer, lambda layer: isinstance(layer, Labels | Shapes) and MARK not in layer.metadata, True
-            )
-            for _ in range(2)
-        )
+        self.hints = LayerChoice(viewer, (Labels,), optional=True)
+        self.region = LayerChoice(viewer, (Labels, Shapes), optional=True)
+        self.contour = LayerChoice(viewer, (Labels, Shapes), optional=True)
         self.new_hints, self.new_mask, self.new_contour = (QPushButton("New") for _ in range(3))
         self.new_hints.setToolTip("Paint a stroke in each class, or on a mistake, then press Segment.")
         self.new_mask.setToolTip("Draw round the part to segment.")
         self.new_contour.setToolTip("Draw where Chan-Vese starts. The inside becomes class 2.")
 
-        self.confidence, self.maps, self.map_name = (
-            QPushButton("Confidence"),
-            QPushButton("Feature maps"),
-            QComboBox(),
-        )
+        self.confidence, self.maps = QPushButton("Confidence"), QPushButton("Feature maps")
+        self.map_name = QComboBox()
         self.map_name.setSizeAdjustPolicy(self.image.sizeAdjustPolicy())
         self.save, self.load, self.apply = QPushButton("Save…"), QPushButton("Load…"), QPushButton("Apply")
         self.apply.setToolTip(

@@ -15,9 +15,9 @@ from qtpy.QtWidgets import QFileDialog, QOpenGLWidget, QPushButton
 import texseg
 from texseg import TexsegError
 from texseg.napari.grids import Array, drawn_on, pixel_in_view, same_grid
-from texseg.napari.outputs import MARK, Outputs
+from texseg.napari.layer_image import LayerImage
 from texseg.napari.panel import Panel
-from texseg.napari.subject import Subject
+from texseg.napari.result_layers import ResultLayers
 from texseg.napari.worker import Progress, Work
 
 MODEL_FILES = "texseg models (*.texseg)"
@@ -28,10 +28,10 @@ class SegmentWidget(Panel):
 
     def __init__(self, napari_viewer: napari.Viewer) -> None:
         super().__init__(napari_viewer)
-        self.viewer, self.outputs = napari_viewer, Outputs(napari_viewer)
+        self.viewer, self.outputs = napari_viewer, ResultLayers(napari_viewer)
         self.model: texseg.Model | None = None
-        self.last: tuple[Subject, texseg.Result] | None = None
-        self._feature_maps: tuple[Subject, Any] | None = None
+        self.last: tuple[LayerImage, texseg.Result] | None = None
+        self._feature_maps: tuple[LayerImage, Any] | None = None
         self._count_moved = self._confidence_is_old = False
         self._guided, self._guides = self.image.layer, WeakKeyDictionary[Image, list[Any]]()
         actions: dict[QPushButton, Callable[[], None]] = {
@@ -85,7 +85,7 @@ class SegmentWidget(Panel):
         if confidence and confidence.visible and self._confidence_is_old and not self.status.busy:
             self._show_confidence(self.status.message.text())
 
-    def _result(self) -> tuple[Subject, texseg.Result] | None:
+    def _result(self) -> tuple[LayerImage, texseg.Result] | None:
         return self.last if self.last and self.last[0].layer is self.image.layer else None
 
     def _change_image(self) -> None:
@@ -121,20 +121,15 @@ class SegmentWidget(Panel):
 
     def _partners(self, layer: Image) -> list[Image]:
         """The layers that could be further channels of this one."""
-        images = [
-            each for each in self.viewer.layers if isinstance(each, Image) and MARK not in each.metadata
-        ]
-        grey = [
-            each for each in images if not each.rgb and each.ndim == layer.ndim and same_grid(each, layer)
-        ]
-        return [each for each in grey if each is not layer] if not layer.rgb else []
+        grey = [each for each in self.image.layers if each is not layer and not (each.rgb or layer.rgb)]
+        return [each for each in grey if each.ndim == layer.ndim and same_grid(each, layer)]
 
-    def _subject(self) -> Subject:
+    def _subject(self) -> LayerImage:
         layer = self.image.layer
         others = [each for each in self._partners(layer) if each.visible and self.channels.isChecked()]
-        return Subject.of(layer, others, self.slices.isChecked())
+        return LayerImage.of(layer, others, self.slices.isChecked())
 
-    def _run_on(self, subject: Subject, label: Callable[..., texseg.Result]) -> None:
+    def _run_on(self, subject: LayerImage, label: Callable[..., texseg.Result]) -> None:
         """Label an image within the mask, and by the hints."""
         mask, hints = (drawn_on(choice.layer, subject.layer) for choice in (self.region, self.hints))
 
@@ -175,7 +170,7 @@ class SegmentWidget(Panel):
         if (last := self._result()) and last[1].n_classes != count:
             self._label(last[0], partial(last[1].with_classes, count))
 
-    def _label(self, subject: Subject, make: Callable[[Progress], texseg.Result]) -> None:
+    def _label(self, subject: LayerImage, make: Callable[[Progress], texseg.Result]) -> None:
         def work(progress: Progress) -> tuple[texseg.Result, list[Array]]:
             result = make(progress)
             # A copy, so that painting in the layer leaves the result as it was.
@@ -184,7 +179,7 @@ class SegmentWidget(Panel):
         def show(outcome: tuple[texseg.Result, list[Array]]) -> str:
             result, labels = outcome
             self.model, self.last, self._confidence_is_old = result.model, (subject, result), True
-            self.outputs.labels(subject.layer, labels)
+            self.outputs.labels(subject.layer, labels, result.model)
             if not self._count_moved:
                 with QSignalBlocker(self.count):
                     self.count.setMaximum(max(self.count.maximum(), result.n_classes + 5))
@@ -226,10 +221,10 @@ class SegmentWidget(Panel):
             self.map_name.clear()
             self._feature_maps = subject, outcome[1]
             self.map_name.addItems(outcome[0])
-            part = (
-                "" if subject.channels.grid == whole.channels.grid else " They cover the middle of the view."
+            cropped = subject.channels.grid != whole.channels.grid
+            return "Choose a feature map from the list." + (
+                " They cover the middle of the view." if cropped else ""
             )
-            return f"Choose a feature map from the list.{part}"
 
         self._work_on(subject, work, show)
 
@@ -242,7 +237,7 @@ class SegmentWidget(Panel):
             self.outputs.map(subject.layer, "feature", levels, limits, subject.channels.corner)
             self.outputs.reveal(subject.layer, "feature")
 
-    def _work_on(self, subject: Subject, work: Work, show: Callable[[Any], str]) -> None:
+    def _work_on(self, subject: LayerImage, work: Work, show: Callable[[Any], str]) -> None:
         def if_still_there(outcome: Any) -> str:
             return show(outcome) if subject.layer in self.viewer.layers else "The image was removed."
 
@@ -259,9 +254,8 @@ class SegmentWidget(Panel):
     def _load(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Load a model", "", MODEL_FILES)[0]:
             self.model = texseg.load_model(name)
-            self.status.say(
-                f"Loaded {Path(name).name}: {_classes(self.model.n_classes)}. Press Apply to use it."
-            )
+            classes = _classes(self.model.n_classes)
+            self.status.say(f"Loaded {Path(name).name}: {classes}. Press Apply to use it.")
             self._refresh()
 
 

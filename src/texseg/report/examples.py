@@ -9,7 +9,7 @@ from texseg.io.reading import as_image
 from texseg.report.experiments import FILTER_PAIRS, Project
 from texseg.report.gallery import Gallery, row, tabs
 from texseg.report.markup import Html
-from texseg.report.trials import Subject, Trial
+from texseg.report.trials import ComparedImage, Trial
 
 MOSAICS = (("photos", "curved", 3), ("procedural", "scattered", 4), ("procedural", "detailed", 3))
 MOSAIC_SHAPE = (320, 320)
@@ -47,7 +47,7 @@ def noise(project: Project) -> list[Html]:
 
 def phantom(project: Project) -> list[Html]:
     scan, parts = datasets.phantom()
-    gallery = Gallery(Subject(as_image(scan), None, None, project.subject.options), 1 + (parts >= 2))
+    gallery = Gallery(ComparedImage(as_image(scan), None, None, project.subject.options), 1 + (parts >= 2))
 
     def run(caption: str, features: object) -> Trial:
         trial = gallery.subject.run(caption, 2, features=features, method="chan-vese")
@@ -64,7 +64,7 @@ def phantom(project: Project) -> list[Html]:
 
 
 def _gallery(project: Project, image: Array, truth: Array) -> Gallery:
-    return Gallery(Subject(as_image(image), truth, None, project.subject.options), truth)
+    return Gallery(ComparedImage(as_image(image), truth, None, project.subject.options), truth)
 
 
 def _row(gallery: Gallery, title: str, trials: Sequence[Trial]) -> Html:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from PIL import Image as Pillow
 
-import texseg
+from texseg import api
 from texseg.arrays import Array
 from texseg.base import limits
 from texseg.features import Energy, Fractal, Wavelet
 from texseg.methods import IterativeKMeans, KMeans
-from texseg.report import pictures
+from texseg.report import drawing
 from texseg.report.gallery import Gallery, row, tabs
 from texseg.report.markup import Html, tag
-from texseg.report.trials import Subject, Trial
+from texseg.report.trials import ComparedImage, Trial
 
 STARTS = 3
 WEIGHTS = (0.75, 1, 1.7, 2)
@@ -37,7 +37,7 @@ class Project:
     wavelet: Wavelet
 
     @property
-    def subject(self) -> Subject:
+    def subject(self) -> ComparedImage:
         return self.gallery.subject
 
     def run(self, caption: str, **settings: Any) -> Trial:
@@ -79,9 +79,9 @@ class Project:
             sizes = abs(bank.responses(grey))
             sizes = (255 * np.minimum(sizes / (np.percentile(sizes[:, valid], 98) or 1), 1)).astype(np.uint8)
             masks = [(127.5 * (1 + mask / abs(mask).max())).astype(np.uint8) for mask in bank.masks()]
-            maps = np.asarray(texseg.feature_maps(grey, feature, mask=subject.mask, spacing=steps)[1])
+            maps = np.asarray(api.feature_maps(grey, feature, mask=subject.mask, spacing=steps)[1])
             low, high = np.percentile(maps[:, valid], [1, 99])
-            heat = [pictures.heat(unit, valid).convert("RGB") for unit in (maps - low) / (high - low or 1)]
+            heat = [drawing.heat(unit, valid).convert("RGB") for unit in (maps - low) / (high - low or 1)]
             pages[f"Wavelength {wavelength:g}"] = [
                 tag("h3", f"Masks of {limits.describe(masks[0].shape)} pixels"),
                 self.gallery.masks(angles, masks),

@@ -8,10 +8,14 @@ import numpy as np
 from PIL import Image as Pillow
 from scipy import ndimage
 
+from texseg import metrics
 from texseg.arrays import Array
-from texseg.report import markup, pictures
+from texseg.base.limits import MAX_CLASSES
+from texseg.image.classes import class_table
+from texseg.measure import contrast, overlay
+from texseg.report import markup
 from texseg.report.markup import Html, embedded, tag
-from texseg.report.trials import Subject, Trial, recoloured
+from texseg.report.trials import ComparedImage, Trial, recoloured
 
 MAP_SIDE = 320
 CLOSE_UPS = 2
@@ -32,29 +36,21 @@ def tabs(name: str, pages: Mapping[str, list[Html]]) -> list[Html]:
     return [markup.choices(titles, first), *shown]
 
 
-def _figure(
-    caption: object, layer: Html | None, shape: Sequence[int], shared: bool = False, best: bool = False
-) -> Html:
-    kind, style = "panel shared" if shared else "panel", f"--aspect:{shape[1] / shape[0]:.5f}"
-    panel = tag("div", layer, class_=kind, style=style)
-    return tag("figure", panel, tag("figcaption", caption), class_="best" if best else None)
-
-
 def _plain(caption: str, pixels: Array, exact: bool = False) -> Html:
     layer = tag("img", src=embedded(pixels, exact), alt="", class_="sharp" if exact else None)
-    return _figure(caption, layer, pixels.shape)
+    return tag("figure", markup.panel([layer], pixels.shape), tag("figcaption", caption))
 
 
 @dataclass
 class Gallery:
     """Draws runs on one subject, in the colours of the ``reference`` labels."""
 
-    subject: Subject
+    subject: ComparedImage
     reference: Array
 
     @cached_property
     def picture(self) -> Array:
-        return pictures.picture(self.subject.section)
+        return contrast.picture(self.subject.section)
 
     def scope(self, content: list[Html]) -> Html:
         """All the labels inside lie over this subject's picture, which is stored once."""
@@ -65,7 +61,10 @@ class Gallery:
 
     def labels(self, caption: object, labels: Array, best: bool = False) -> Html:
         shown = self.subject.section.sample(labels)
-        return _figure(caption, markup.label_layer(shown), shown.shape, shared=True, best=best)
+        panel = markup.panel(
+            [markup.label_layer(shown, class_table(int(shown.max())))], shown.shape, "panel shared"
+        )
+        return tag("figure", panel, tag("figcaption", caption), class_="best" if best else None)
 
     def trials(self, trials: Sequence[Trial]) -> list[Html]:
         """A figure for each, with its scores and time. The most accurate is marked."""
@@ -97,7 +96,7 @@ class Gallery:
         """Rows of enlargements, at the places where the reference has most boundary."""
         reference = self.subject.section.sample(self.reference)
         side = min(max(reference.shape) // 4, *reference.shape)
-        busy = ndimage.uniform_filter(pictures.boundaries(reference).astype(float), side, mode="constant")
+        density = ndimage.uniform_filter(metrics.boundaries(reference).astype(float), side, mode="constant")
         shown: dict[str, Array | None] = (
             {"Image": None} if self.subject.truth is None else {"Truth": reference}
         )
@@ -106,15 +105,15 @@ class Gallery:
             for t in trials
             if t.labels is not None
         }
-        rows = []
+        rows, classes = [], class_table(MAX_CLASSES)
         for _ in range(CLOSE_UPS):
-            centre = np.array(np.unravel_index(busy.argmax(), busy.shape))
-            busy[tuple(slice(max(at - side, 0), at + side) for at in centre)] = -1
-            corner = np.clip(centre - side // 2, 0, np.subtract(busy.shape, side))
+            centre = np.array(np.unravel_index(density.argmax(), density.shape))
+            density[tuple(slice(max(at - side, 0), at + side) for at in centre)] = -1
+            corner = np.clip(centre - side // 2, 0, np.subtract(density.shape, side))
             box = np.ix_(*(start + np.arange(CLOSE_UP_SIDE) * side // CLOSE_UP_SIDE for start in corner))
             rgb = self.picture[box]
             figures = [
-                _plain(caption, rgb if labels is None else pictures.tint(rgb, labels[box]))
+                _plain(caption, rgb if labels is None else overlay.tint(rgb, labels[box], classes))
                 for caption, labels in shown.items()
             ]
             rows.append(row(figures, 4))

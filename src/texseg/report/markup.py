@@ -17,12 +17,14 @@ from texseg import __version__
 from texseg.arrays import Array
 from texseg.base import limits
 from texseg.base.errors import TexsegError
-from texseg.base.palette import class_colours
+from texseg.base.wording import counted
+from texseg.image.classes import ClassTable
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike, atomic_output
-from texseg.report.pictures import OPACITY, paletted
+from texseg.measure.overlay import OPACITY, paletted
+from texseg.measure.sizes import ClassSize
 
-Command = str | Sequence[str] | None
+CommandLine = str | Sequence[str] | None
 VOID_TAGS = {"img", "input", "meta"}
 
 
@@ -81,28 +83,25 @@ def embedded(picture: Array | Pillow.Image, exact: bool = False, quality: int = 
     if not isinstance(picture, Pillow.Image):
         grey = picture.ndim == 3 and np.array_equal(picture[..., 1:], picture[..., :-1])
         picture = Pillow.fromarray(picture[..., 0] if grey else picture)
+    if picture.mode == "P" and not exact:  # JPEG has no palettes
+        picture = picture.convert("RGB")
     kind = "png" if exact else "jpeg"
-    (picture.convert("RGB") if picture.mode == "P" and not exact else picture).save(
-        file, kind, quality=quality
-    )
+    picture.save(file, kind, quality=quality)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def label_layer(labels: Array) -> Html:
+def label_layer(labels: Array, classes: ClassTable) -> Html:
     """Class colours to lay over a picture. They fade with the page's slider."""
-    return tag("img", src=embedded(paletted(labels), exact=True), alt="", class_="over")
+    return tag("img", src=embedded(paletted(labels, classes), exact=True), alt="", class_="over")
 
 
-def css_colour(label: int) -> str:
-    return "#" + class_colours(label)[label].tobytes().hex()
+def panel(layers: list[Html], shape: Sequence[int], kind: str = "panel") -> Html:
+    """Pictures of one ``shape`` that lie over each other, and that a click enlarges."""
+    return tag("div", layers, class_=kind, style=f"--aspect:{shape[1] / shape[0]:.5f}")
 
 
 def name_of(image: Image) -> str:
     return image.path.absolute().name if image.path else "Array"
-
-
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"
 
 
 def percent(share: float) -> str:
@@ -118,7 +117,7 @@ def facts_of(image: Image) -> list[str]:
     facts = [grid_of(image)]
     if image.spacing:
         facts[0] += f" of {' × '.join(f'{step:.4g}' for step in image.spacing)} {image.unit or ''}".rstrip()
-    return [*facts, "colour" if image.colour else counted(image.n_channels, "channel", "channels")]
+    return [*facts, "colour" if image.colour else counted(image.n_channels, "channel")]
 
 
 def heading(title: str, facts: Sequence[str]) -> Html:
@@ -139,19 +138,15 @@ def choices(texts: Mapping[str, str], pressed: str, **attributes: Any) -> Html:
     return tag("div", buttons, class_="choices", **attributes)
 
 
-def share_bar(shares: Mapping[int, float]) -> Html:
-    parts = [
-        tag(
-            "span",
-            style=f"width:{share:.2%};background:{css_colour(k)}",
-            title=f"Class {k}: {percent(share)}",
-        )
-        for k, share in shares.items()
-    ]
+def share_bar(sizes: Sequence[ClassSize]) -> Html:
+    parts = []
+    for size in sizes:
+        style = f"width:{size.share:.2%};background:{size.label_class.hex_colour}"
+        parts.append(tag("span", style=style, title=f"{size.label_class.name}: {percent(size.share)}"))
     return tag("div", parts, class_="bar")
 
 
-def command_section(command: Command, *more: Html | None) -> Html:
+def command_section(command: CommandLine, *more: Html | None) -> Html:
     """The command that repeats a run. A list of arguments is quoted for a POSIX shell."""
     line = command if command is None or isinstance(command, str) else shlex.join(command)
     if line is None and not more:

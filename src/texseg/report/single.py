@@ -1,53 +1,47 @@
 """The report on one result."""
 
-import json
 import math
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.base.limits import MAX_CLASSES
-from texseg.base.palette import class_colours
-from texseg.base.threads import Progress, parallel_map
+from texseg.base.threads import Progress
+from texseg.base.wording import counted
 from texseg.image.image import Image
-from texseg.report import markup, pictures
-from texseg.report.frames import Frames, packed
-from texseg.report.markup import Command, Html, counted, css_colour, embedded, tag
-from texseg.report.section import Section, worked_out
-from texseg.report.sizes import Sizes
+from texseg.measure import overlay
+from texseg.measure.section import computed
+from texseg.measure.sizes import ClassSize, class_sizes
+from texseg.model.result import Result
+from texseg.report import markup
+from texseg.report.markup import CommandLine, Html, tag
+from texseg.report.viewer import Frames, viewer
 
-if TYPE_CHECKING:
-    from texseg.model.result import Result
-
+POWERS = str.maketrans({"^": "", "2": "²", "3": "³"})
 MOST_RELABELLED = 1 << 25  # pixels; each neighbouring K is two more passes over the whole image
 
 
-def single_page(result: "Result", command: Command, progress: Progress | None) -> Iterator[Html]:
+def single_page(result: Result, command: CommandLine, progress: Progress | None) -> Iterator[Html]:
     image, chosen = result.image, result.n_classes
     frames = Frames.of(image)
     variants, cards = {}, {}
     for variant in _with_neighbours(result, progress):
-        count, whole = variant.n_classes, worked_out(variant.labels)
-        labels = frames.sample(whole)
+        count, classes, whole = variant.n_classes, variant.model.classes, computed(variant.labels)
+        labels = [section.sample(whole) for section in frames.sections]
         if variant is result:
-            first = pictures.most_telling(frames.sections, labels)
-            still = pictures.tint(frames.pictures[first], labels[first])
-        variants[count] = {
-            "labels": parallel_map(packed, labels),
-            "confidence": frames.confidence(worked_out(variant.find_confidence(progress)), labels),
-        }
-        cards[count] = _cards(image, Sizes.of(image, whole, count), frames.patches(whole, labels, count))
+            first = overlay.best_section(frames.sections, labels)
+            still = overlay.tint(frames.pictures[first], labels[first], classes)
+        variants[count] = frames.layers(labels, computed(variant.find_confidence(progress)), classes)
+        sizes, patches = class_sizes(image, whole, classes), frames.patches(whole, labels, count)
+        cards[count] = [_card(image, size, patch) for size, patch in zip(sizes, patches, strict=True)]
     counts = sorted(variants)
-    yield markup.heading(
-        markup.name_of(image), [*markup.facts_of(image), counted(chosen, "class", "classes")]
-    )
-    classes = [tag("div", cards[k], data_tab=f"k{k}", hidden=k != chosen) for k in counts]
-    aside = tag("aside", _class_count(result, counts), tag("section", tag("h2", "Classes"), classes))
-    yield tag("div", _viewer(frames, variants, first, still), aside, class_="columns")
+    yield markup.heading(markup.name_of(image), [*markup.facts_of(image), counted(chosen, "class")])
+    legends = [tag("div", cards[k], data_tab=f"k{k}", hidden=k != chosen) for k in counts]
+    aside = tag("aside", _class_count(result, counts), tag("section", tag("h2", "Classes"), legends))
+    yield tag("div", viewer(frames, variants, first, still), aside, class_="columns")
     settings = tag("details", tag("summary", "Settings"), _settings(result.record), open=not command)
     yield markup.command_section(command, settings)
 
@@ -58,13 +52,11 @@ def _settings(record: dict[str, Any]) -> Html:
             return f"{value['name']}({', '.join(f'{k}={v!r}' for k, v in value.items() if k != 'name')})"
         return str(value)
 
-    return tag(
-        "table",
-        [tag("tr", tag("th", name), tag("td", text(v))) for name, v in record.items() if v is not None],
-    )
+    rows = [tag("tr", tag("th", name), tag("td", text(v))) for name, v in record.items() if v is not None]
+    return tag("table", rows)
 
 
-def _with_neighbours(result: "Result", progress: Progress | None) -> Iterator["Result"]:
+def _with_neighbours(result: Result, progress: Progress | None) -> Iterator[Result]:
     yield result
     if math.prod(result.image.label_shape) > MOST_RELABELLED:
         return
@@ -80,101 +72,34 @@ def _with_neighbours(result: "Result", progress: Progress | None) -> Iterator["R
             yield neighbour
 
 
-def _viewer(frames: Frames, variants: dict[int, dict[str, Any]], first: int, still: Array) -> Html:
-    height, width = frames.sections[0].size
-    data = {
-        "size": [height, width],
-        "pictures": [embedded(picture, frames.sharp) for picture in frames.pictures],
-        "positions": [section.position for section in frames.sections],
-        "colours": class_colours(max(variants)).tolist(),
-        "variants": variants,
-    }
-    layers = [
-        tag("img", id="picture", alt=""),
-        tag("canvas", id="classes", data_tab="classes"),
-        tag("img", id="confidence", alt="", data_tab="confidence", hidden=True),
-        tag("canvas", id="boundaries"),
-        tag("noscript", tag("img", src=embedded(still), alt="", style="width:100%")),
-    ]
-    stage = tag(
-        "div",
-        tag("div", layers, id="layers", class_="sharp" if frames.sharp else None),
-        id="stage",
-        role="img",
-        aria_label="The classes over the image",
-        style=f"--aspect:{width / height:.5f}",
-        data_frames=json.dumps(data),
-    )
-    ramp = f"background:linear-gradient(to right,{','.join(f'rgb{stop}' for stop in pictures.RAMP)})"
-    controls = tag(
-        "div",
-        markup.choices({"classes": "Classes", "confidence": "Confidence"}, "classes"),
-        markup.fader(),
-        tag("label", tag("input", id="lines", type="checkbox", checked=True), "Boundaries"),
-        tag(
-            "small", "unsure", tag("span", style=ramp), "sure", id="ramp", data_tab="confidence", hidden=True
-        ),
-        class_="controls",
-    )
-    last = len(frames.sections) - 1
-    slider = tag("input", id="slice", type="range", min=0, max=last, value=first, aria_label="Slice")
-    slices = tag("label", slider, tag("span", id="position")) if last else None
-    return tag("section", controls, stage, slices, tag("small", " ".join(_notes(frames))))
+def _card(image: Image, size: ClassSize, patch: str | None) -> Html:
+    """One class in the legend."""
+    entry, amount = size.label_class, counted(size.pixels, "voxel" if "Z" in image.axes else "pixel")
+    if size.unit:
+        extent = f"{size.extent:,.0f}" if size.extent >= 100 else f"{size.extent:.3g}"
+        amount += f" · {extent}\xa0{size.unit.translate(POWERS).replace('um', 'µm')}"
+        amount += " at the average time point" if "T" in image.axes else ""
+    title = tag("p", tag("b", entry.name), tag("span", markup.percent(size.share)))
+    text = tag("div", title, markup.share_bar([size]), tag("small", amount))
+    sample = tag("img", src=patch, alt=f"A patch of {entry.name}") if patch else tag("span")
+    style = f"--colour:{entry.hex_colour}"
+    return tag("div", sample, text, class_="class", style=style, data_label=entry.number, tabindex=0)
 
 
-def _notes(frames: Frames) -> Iterator[str]:
-    section = frames.sections[0]
-    if max(section.factors) > 1:
-        yield f"Reduced view, at 1/{max(section.factors)} of full resolution."
-    if len(frames.sections) < Section.count(section.image):
-        yield f"The page holds {len(frames.sections)} of the {Section.count(section.image):,} slices."
-    yield "Click the picture to magnify it. Point at a class to see it alone."
-
-
-def _cards(image: Image, sizes: Sizes, patches: list[str | None]) -> list[Html]:
-    word = "voxel" if "Z" in image.axes else "pixel"
-    cards = []
-    for (label, share), patch in zip(sizes.shares.items(), patches, strict=True):
-        size, physical = counted(sizes.pixels[label - 1], word, f"{word}s"), sizes.physical[label - 1]
-        if sizes.unit:
-            size += f" · {physical:{',.0f' if physical >= 100 else '.3g'}}\xa0{sizes.unit}"
-            size += " at the average time point" if "T" in image.axes else ""
-        text = [
-            tag("p", tag("b", f"Class {label}"), tag("span", markup.percent(share))),
-            markup.share_bar({label: share}),
-            tag("small", size),
-        ]
-        sample = tag("img", src=patch, alt=f"A patch of class {label}") if patch else tag("span")
-        style = f"--colour:{css_colour(label)}"
-        cards.append(
-            tag("div", sample, tag("div", text), class_="class", style=style, data_label=label, tabindex=0)
-        )
-    return cards
-
-
-def _class_count(result: "Result", counts: list[int]) -> Html:
+def _class_count(result: Result, counts: list[int]) -> Html:
     """Why there are this many classes, and the buttons that show other numbers."""
     chosen, scores = result.n_classes, dict(result.summary.get("class_scores", ()))
-    reason = (
-        "The number was found automatically."
-        if result.record["n_classes"] == "auto"
-        else "The number was given."
-    )
+    automatic = result.record["n_classes"] == "auto"
+    reason = "The number was found automatically." if automatic else "The number was given."
     if scores:
         reason += f" The score is highest at {max(scores, key=scores.__getitem__)}."
-    parts = [tag("h2", f"Why {counted(chosen, 'class', 'classes')}?"), tag("p", reason)]
+    parts = [tag("h2", f"Why {counted(chosen, 'class')}?"), tag("p", reason)]
     if len(scores) > 1:
         parts += [_chart(scores, chosen), tag("small", result.summary.get("class_rule", ""))]
-    buttons = markup.choices(
-        {f"k{k}": counted(k, "class", "classes") for k in counts}, f"k{chosen}", id="counts"
-    )
+    buttons = markup.choices({f"k{k}": counted(k, "class") for k in counts}, f"k{chosen}", id="counts")
     if len(counts) == 1:
-        return tag(
-            "section",
-            parts,
-            tag("div", buttons, hidden=True),
-            tag("small", "Segment with -k to try another number."),
-        )
+        advice = tag("small", "Segment with -k to try another number.")
+        return tag("section", parts, tag("div", buttons, hidden=True), advice)
     notes = [
         tag("small", f"This is a preview. Segment with -k {k} to keep it.", data_tab=f"k{k}", hidden=True)
         for k in counts

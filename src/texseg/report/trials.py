@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
-import texseg
-from texseg import metrics
+from texseg import api, metrics
 from texseg.arrays import Array
 from texseg.base import limits
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.image.image import Image
 from texseg.io import read_labels
 from texseg.io.reading import as_image
+from texseg.measure import overlay
+from texseg.measure.section import Section
 from texseg.model.recipe import Auto
-from texseg.report import pictures
-from texseg.report.section import Section
+from texseg.report import drawing
 
 SIDES = (192, 768)  # of the largest square, with many channels and with up to three: there are 90 runs
 WARM_UP_SIDE = 48
@@ -40,7 +40,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Subject:
+class ComparedImage:
     """A flat image that is held in memory, with its truth numbered from 1."""
 
     image: Image
@@ -50,11 +50,11 @@ class Subject:
     note: str = ""
 
     @classmethod
-    def of(cls, image: Image, truth: Any, mask: Any, options: dict[str, Any]) -> "Subject":
+    def of(cls, image: Image, truth: Any, mask: Any, options: dict[str, Any]) -> "ComparedImage":
         """One slice, cut to a square if it is large: reducing it would change its textures."""
         truth, mask = (None if labels is None else read_labels(labels, image) for labels in (truth, mask))
         guide = mask if truth is None else truth
-        section = pictures.section_showing(image, guide, SIDES[1])
+        section = overlay.section_showing(image, guide, SIDES[1])
         side = int(np.clip(SIDES[1] * math.sqrt(3 / image.n_channels), *SIDES))
         whole = section.shape
         classes = () if truth is None else np.unique(section.sample(truth))
@@ -63,7 +63,7 @@ class Subject:
                 True if guide is None else section.sample(guide) != 0
             )
             middle = np.floor_divide(section.size, 2)
-            row, column = middle if wanted[*middle] else pictures.deepest(wanted)
+            row, column = middle if wanted[*middle] else drawing.innermost_pixel(wanted)
             section = section.around(row, column, side)
         values, valid = section.image.read(section.region, section.plane)
 
@@ -94,7 +94,7 @@ class Subject:
     def valid(self) -> Array:
         return np.ones(self.image.shape, bool) if self.mask is None else self.mask
 
-    def changed(self, change: Callable[[Array], Array]) -> "Subject":
+    def changed(self, change: Callable[[Array], Array]) -> "ComparedImage":
         return replace(self, image=replace(self.image, source=change(self.values.astype(np.float32))))
 
     def run(
@@ -105,7 +105,7 @@ class Subject:
             warnings.simplefilter("always", TexsegWarning)
             began = time.perf_counter()
             try:
-                result = texseg.segment(self.image, n_classes, mask=self.mask, **options)
+                result = api.segment(self.image, n_classes, mask=self.mask, **options)
             except TexsegError as error:
                 return Trial(caption, None, note=str(error))
             seconds = time.perf_counter() - began
@@ -116,7 +116,7 @@ class Subject:
         """Load a pair's kernels, so that the first run's time is like the others'."""
         noise = np.random.default_rng(0).random((self.image.n_channels, WARM_UP_SIDE, WARM_UP_SIDE))
         image = replace(as_image(noise, channel_axis=0), colour=self.image.colour)
-        Subject(image, None, None, self.options).run("", 2, **settings)
+        ComparedImage(image, None, None, self.options).run("", 2, **settings)
 
     def scores(self, labels: Array) -> tuple[float, float] | None:
         """Accuracy and mean IoU, where there is truth."""

@@ -2,6 +2,7 @@ const data = JSON.parse(one("#stage").dataset.frames);
 const [height, width] = data.size;
 const slider = one("#slice");
 let labels = new Uint8Array(width * height);
+let palette = [];
 let singledOut = 0;
 let latest = 0;
 
@@ -19,7 +20,7 @@ function paint(canvas, columns, rows, fill) {
 }
 
 function drawClasses() {
-  const bytes = data.colours.flatMap((colour, label) =>
+  const bytes = palette.flatMap((colour, label) =>
     singledOut && label !== singledOut ? [0, 0, 0, 255] : [...colour, 255],
   );
   const colours = new Uint32Array(Uint8Array.from(bytes).buffer);
@@ -51,6 +52,7 @@ async function show() {
   const inflated = await inflate(variant.labels[frame]);
   if (request !== latest) return;
   labels = inflated;
+  palette = variant.colours;
   one("#picture").src = data.pictures[frame];
   one("#confidence").src = variant.confidence[frame];
   if (slider) one("#position").textContent = data.positions[frame];

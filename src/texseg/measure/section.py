@@ -44,7 +44,7 @@ def shown_bands(image: Image) -> list[list[int]]:
     return [third.tolist() for third in np.array_split(np.arange(count), 3)][::-1]
 
 
-def worked_out(array: Any) -> Any:
+def computed(array: Any) -> Any:
     """A result that is cheap to slice. A Dask array would label whole tiles again for every slice of them."""
     if not is_dask(array):
         return array

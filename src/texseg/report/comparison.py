@@ -7,6 +7,7 @@ import numpy as np
 
 from texseg.base.errors import TexsegError
 from texseg.base.threads import Progress
+from texseg.base.wording import counted
 from texseg.features import Fractal, Wavelet
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike
@@ -16,8 +17,8 @@ from texseg.model.recipe import Auto, classes_of, scale_of, seed_of
 from texseg.report import examples, markup
 from texseg.report.experiments import PLAIN_WINDOW, STARTS, WAVELET_METHODS, Project
 from texseg.report.gallery import Gallery
-from texseg.report.markup import Command, Html, counted, tag
-from texseg.report.trials import Subject
+from texseg.report.markup import CommandLine, Html, tag
+from texseg.report.trials import ComparedImage
 
 STAGE = "comparing"
 
@@ -121,14 +122,40 @@ def write_comparison(
     workers: int | None = None,
     memory: float | str | None = None,
     progress: Progress | None = None,
-    command: Command = None,
+    command: CommandLine = None,
 ) -> None:
-    """Carry out both papers' experiments on an image, and write them as one HTML page.
+    """Carry out both papers' experiments on an image, beside the default method, as one HTML page.
 
-    ``n_classes`` is the right number of classes. With "auto" it is the truth's, or else the one that the
-    default method finds. A volume is compared on one slice, and a large image on a square cut from it.
-    ``features``, ``method`` and ``wavelet`` are the settings that the papers' systems start from, by default
-    with ``decorrelate=False``. The other arguments are those of ``texseg.segment`` and ``write_report``.
+    A volume is compared on one slice, and a large image on a square that is cut from it.
+
+    Parameters
+    ----------
+    image : array, path or Image
+        As for `texseg.segment`.
+    path : str or path
+        A name that ends with ``.html``.
+    truth : array or path, optional
+        The true classes on the image's grid, against which each run is scored. Its 0 is unlabelled, unless
+        it has only one other value.
+    n_classes : int or "auto", default "auto"
+        The right number of classes, 2 or more. "auto" takes the truth's, or else the default method's.
+    overwrite : bool, default False
+        Whether an existing page may be replaced.
+    features : Fractal, optional
+    method : IterativeKMeans, optional
+    wavelet : Wavelet, optional
+        The settings that the papers' systems start from. By default the method has ``decorrelate=False``.
+    mask, scale, seed, workers, memory, progress : optional
+        As for `texseg.segment`.
+    command : str or sequence of str, optional
+        The line that repeats the run, or its arguments, which are quoted for a POSIX shell.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+
+    J. Chen and E. C. Frey, "Feature-Based Image Clustering and Segmentation Using Wavelets",
+    arXiv:1907.03591.
     """
     image, count = as_image(image), classes_of(n_classes)
     if count == 1:
@@ -139,14 +166,14 @@ def write_comparison(
 
     def body() -> Iterator[Html]:
         tell(STAGE, 0, len(CHAPTERS))
-        project = _project(Subject.of(image, truth, mask, options), count, *settings)
+        project = _project(ComparedImage.of(image, truth, mask, options), count, *settings)
         yield from _page(image, project, tell)
         yield markup.command_section(command)
 
     markup.write_page(path, overwrite, f"Methods compared on {markup.name_of(image)}", body())
 
 
-def _project(subject: Subject, n_classes: int | None, *settings: Any) -> Project:
+def _project(subject: ComparedImage, n_classes: int | None, *settings: Any) -> Project:
     subject.warm_up()
     for features, method in zip(("energy", "wavelet", "intensity"), WAVELET_METHODS, strict=True):
         subject.warm_up(features=features, method=method)
@@ -164,7 +191,7 @@ def _project(subject: Subject, n_classes: int | None, *settings: Any) -> Project
 
 
 def _page(image: Image, project: Project, progress: Progress) -> Iterator[Html]:
-    facts = [*markup.facts_of(image), counted(project.n_classes, "class", "classes")]
+    facts = [*markup.facts_of(image), counted(project.n_classes, "class")]
     yield markup.heading(f"Methods compared on {markup.name_of(image)}", facts)
     about = (
         "Colours are matched between runs. Under each are its time and, where there is truth, its accuracy "

@@ -17,13 +17,18 @@ MAPS = ("confidence", "feature")
 OPACITY = 0.45
 
 
-def class_colormap() -> DirectLabelColormap:
-    colours = dict(enumerate(texseg.class_colours(np.iinfo(np.uint8).max) / 255))
-    return DirectLabelColormap(color_dict=colours | {0: "transparent", None: "transparent"})
+def class_colormap(model: texseg.Model | None = None) -> DirectLabelColormap:
+    """The colours of a model's classes, and the usual ones for any other number that a user paints."""
+    colours = texseg.class_colours(np.iinfo(np.uint8).max)
+    for entry in model.classes if model else ():
+        colours[entry.number] = entry.colour
+    return DirectLabelColormap(
+        color_dict=dict(enumerate(colours / 255)) | {0: "transparent", None: "transparent"}
+    )
 
 
 @dataclass
-class Outputs:
+class ResultLayers:
     """Each image has one layer of each kind, which later runs update unless the user has painted in it."""
 
     viewer: Viewer
@@ -33,7 +38,7 @@ class Outputs:
         layer = self._made.get(image, {}).get(kind)
         return layer if layer is not None and layer in self.viewer.layers else None
 
-    def labels(self, image: Image, levels: list[Array]) -> None:
+    def labels(self, image: Image, levels: list[Array], model: texseg.Model) -> None:
         made = self._made.setdefault(image, {})
 
         def keep(event: Any) -> None:
@@ -41,11 +46,13 @@ class Outputs:
                 del made["classes"]
 
         place = placement(image)
-        if self._update(image, "classes", levels, place) is None:
-            layer = self._add(
-                Labels, image, "classes", levels, colormap=class_colormap(), opacity=OPACITY, **place
-            )
+        layer = self._update(image, "classes", levels, place)
+        if layer is None:
+            layer = self._add(Labels, image, "classes", levels, opacity=OPACITY, **place)
             layer.events.paint.connect(keep)
+        layer.colormap = class_colormap(model)
+        # napari's status bar shows the name of the class under the pointer.
+        layer.features = [{"index": entry.number, "name": entry.name} for entry in model.classes]
 
     def map(
         self, image: Image, kind: str, levels: list[Array], limits: tuple[float, float], corner: Shape = ()

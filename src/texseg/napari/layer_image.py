@@ -42,7 +42,7 @@ class Channels:
 
 
 @dataclass(frozen=True)
-class Subject:
+class LayerImage:
     """An image layer as it was when a run began. Only ``layer`` must stay on the window's thread."""
 
     layer: Image
@@ -55,7 +55,7 @@ class Subject:
     levels: list[Shape]  # the step along each axis at each level of a multiscale layer
 
     @classmethod
-    def of(cls, layer: Image, others: Sequence[Image] = (), slices: bool = False) -> "Subject":
+    def of(cls, layer: Image, others: Sequence[Image] = (), slices: bool = False) -> "LayerImage":
         """``others`` are further channels. Axes before the last three are labelled one by one, as time is."""
         data, grid = full_size(layer), grid_shape(layer)
         if math.prod(grid) > MOST_PIXELS:
@@ -77,7 +77,7 @@ class Subject:
         image = texseg.Image.of(self.channels, axes, colour=self.colour, voxel=self.spacing, unit=self.unit)
         return texseg.as_image(image, slices=self.slices)
 
-    def around(self, pixel: Array) -> "Subject":
+    def around(self, pixel: Array) -> "LayerImage":
         """As much of one time point round a pixel as can have all its feature maps in memory."""
         grid, ndim = np.array(self.channels.grid), self.image.ndim
         size = grid.copy()
