@@ -25,6 +25,7 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: $(VENV)/has-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -12,8 +12,9 @@ import texseg
 from texseg import datasets, metrics
 from texseg.features import Fractal
 from texseg.methods import ChanVese, IterativeKMeans
-from texseg.methods.published.fcm import fuzzy_cluster, memberships
+from texseg.methods.published.fcm import fuzzy_cluster
 from texseg.numerics.kmeans import lloyd
+from texseg.numerics.memberships import memberships
 from texseg.numerics.vectors import Vectors
 
 ITERATIONS = 20

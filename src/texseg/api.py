@@ -1,7 +1,10 @@
 """The calls that users make."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
 
 from texseg.base.errors import TexsegError
 from texseg.base.threads import Progress, report
@@ -13,7 +16,8 @@ from texseg.image.image import ChannelAxis, Image
 from texseg.io.reading import as_image
 from texseg.methods.base import Method
 from texseg.model.fitting import fit_model, study_sources
-from texseg.model.guards import check_out, held
+from texseg.model.guards import check_out, with_own_copies
+from texseg.model.keywords import ReadingOptions, check_keywords
 from texseg.model.model import Model
 from texseg.model.recipe import Auto, Recipe, feature_of, scale_of, seed_of
 from texseg.model.result import Result
@@ -42,50 +46,74 @@ def segment(
     overwrite: bool = False,
     scheduler: Any = None,
     progress: Progress | None = None,
-    **reading: Any,
-) -> Result:
+    **reading: Unpack[ReadingOptions],
+) -> Result[Model]:
     """Split an image or volume into regions of uniform texture.
 
     Parameters
     ----------
-    image
-        A NumPy, Dask or Zarr array, a path, or what ``texseg.read`` returns.
-    n_classes
-        The number of classes, or "auto" to find it.
-    features, method
-        A name, or a settings object from ``texseg.features`` and ``texseg.methods``.
-    channel_axis
+    image : array, path or Image
+        A NumPy, masked, Dask or Zarr array of shape (H, W), (H, W, 3) or (D, H, W), or any shape with a
+        ``channel_axis``; a file or folder; or what `texseg.read` returns.
+    n_classes : int or "auto"
+        The number of classes, from 1 to 255, or "auto" to find it.
+    features, method : str or settings object
+        A name, or an object from `texseg.features` and `texseg.methods`.
+    channel_axis : int, None or "auto"
         A bare array's axis of channels, or ``None`` for none. "auto" takes (H, W, 3) for colour.
-    spacing
+    spacing : float or sequence of float, optional
         The voxel's size along each spatial axis, in place of the file's.
-    mask
-        An array or a file on the image's grid. Pixels where it is 0 are left out, and get label 0.
-    hints
-        Painted labels on the image's grid, with 0 for none. They name the classes and are kept.
-    scale
-        A factor on the features' lengths: 2 suits textures twice as coarse.
-    seed
+    mask : array or path, optional
+        On the image's grid. Pixels where it is 0 are left out, and get label 0.
+    hints : array or path, optional
+        Painted labels on the image's grid, with 0 for none. They number the classes and are kept.
+    scale : float or "auto"
+        A factor from 0.1 to 32 on the features' lengths: 2 suits textures twice as coarse.
+    seed : int
         The same seed, settings and ``memory`` give the same labels.
-    workers
+    workers : int, optional
         Threads; by default one a core.
-    memory
+    memory : float or str, optional
         The budget, in bytes or as text such as "2GB"; by default 1.5 GB.
-    out, overwrite
-        An array or a path that takes the labels, and whether an existing file may be replaced.
-    scheduler
-        A dask.distributed address or client, whose workers then label the tiles.
-    progress
-        Called as ``progress(stage, done, total)``. It may raise ``texseg.Cancelled`` to stop the run.
+    out : array or path, optional
+        Where the labels go as they are worked out.
+    overwrite : bool
+        Whether an existing file ``out`` may be replaced.
+    scheduler : str or distributed.Client, optional
+        A Dask cluster, whose workers then label the tiles.
+    progress : callable, optional
+        Called as ``progress(stage, done, total)``. It may raise `texseg.Cancelled` to stop the run.
     **reading
-        ``channels``, ``series``, ``time`` and ``slices``, as for ``texseg.read``.
+        ``channels``, ``series``, ``time`` and ``slices``, as for `texseg.read`.
+
+    Returns
+    -------
+    Result
+        The labels, with their confidence, their statistics and the fitted model.
+
+    Raises
+    ------
+    TexsegError
+        For bad input or settings, with one line that names the cause.
+
+    Examples
+    --------
+    >>> import texseg
+    >>> image, truth = texseg.datasets.mosaic((128, 128), 3)
+    >>> result = texseg.segment(image, 3)
+    >>> result.labels.shape, result.n_classes
+    ((128, 128), 3)
+    >>> texseg.metrics.accuracy(result.labels, truth) > 0.9
+    True
     """
+    check_keywords(segment, reading)
     recipe = Recipe.of(features, method, n_classes, scale, seed)
     runner = Runner.of(workers, memory, scheduler)
     image = as_image(image, channel_axis=channel_axis, spacing=spacing, **reading)
     check_out(out, image, (mask, hints), overwrite)
     with runner.running(progress):
-        sources, recent = sources_of(*held(image, mask, hints)), RecentWindows()
-        model = fit_model(recipe, sources, runner.memory, recent)
+        sources, recent = sources_of(*with_own_copies(image, mask, hints)), RecentWindows()
+        model = fit_model(Model, recipe, sources, runner.memory, recent)
         return Result.of(model, sources, runner, recent, out, overwrite)
 
 
@@ -105,14 +133,35 @@ def fit(
     workers: int | None = None,
     memory: float | str | None = None,
     progress: Progress | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadingOptions],
 ) -> Model:
-    """Learn one set of classes from an image or a list of them. The arguments are those of ``segment``.
+    """Learn one set of classes from many images, so that a texture has one number in all of them.
 
-    ``mask`` and ``hints`` are each one for all the images, or a list with an item, or ``None``, for each.
-    The model has the median voxel size. An image in a grossly different range from the others is refused,
-    unless ``check_units`` is false.
+    Parameters
+    ----------
+    images : image or list of images
+        Each as for `segment`, with the same dimensions and channels.
+    mask, hints : array, path or list, optional
+        One for all the images, or a list with an item, or ``None``, for each.
+    check_units : bool
+        Whether to refuse an image whose range is grossly different from the others'.
+    n_classes, features, method, channel_axis, spacing, scale, seed, workers, memory, progress, **reading
+        As for `segment`.
+
+    Returns
+    -------
+    Model
+        The classes, on a grid of the images' median voxel size.
+
+    Examples
+    --------
+    >>> import texseg
+    >>> image, _ = texseg.datasets.mosaic((128, 128), 3)
+    >>> model = texseg.fit([image, image[::-1]], 3)
+    >>> model.apply(image[:, :96]).labels.shape
+    (128, 96)
     """
+    check_keywords(fit, reading)
     recipe = Recipe.of(features, method, n_classes, scale, seed)
     runner = Runner.of(workers, memory)
     given = list(images) if isinstance(images, list | tuple | Iterator) else [images]
@@ -125,7 +174,7 @@ def fit(
             opened.append(as_image(image, channel_axis=channel_axis, spacing=spacing, **reading))
         report("reading", len(given), len(given))
         return fit_model(
-            recipe, study_sources(opened, mask, hints, check_units), runner.memory, RecentWindows()
+            Model, recipe, study_sources(opened, mask, hints, check_units), runner.memory, RecentWindows()
         )
 
 
@@ -142,12 +191,32 @@ def feature_maps(
     memory: float | str | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
-    **reading: Any,
-) -> tuple[tuple[str, ...], Any]:
-    """The names of an image's feature maps, and the maps: float32 ``(names, *shape)``, NaN where masked.
+    **reading: Unpack[ReadingOptions],
+) -> tuple[tuple[str, ...], NDArray[np.float32]]:
+    """Measure an image's features at every pixel, with no clustering.
 
-    The arguments are those of ``segment``.
+    Parameters
+    ----------
+    image, features, channel_axis, spacing, mask, scale, seed, workers, memory, scheduler, progress, **reading
+        As for `segment`.
+
+    Returns
+    -------
+    names : tuple of str
+        One for each map.
+    maps : ndarray of float32
+        Of shape ``(len(names), *labels' shape)``, and NaN where masked. They are measured on the image
+        scaled to about 0..1. A Dask image gives a Dask array.
+
+    Examples
+    --------
+    >>> import texseg
+    >>> image, _ = texseg.datasets.mosaic((64, 64), 2)
+    >>> names, maps = texseg.feature_maps(image, "energy")
+    >>> names[0], maps.shape
+    ('energy_w2.5_a0', (32, 64, 64))
     """
+    check_keywords(feature_maps, reading)
     feature, runner = feature_of(features), Runner.of(workers, memory, scheduler)
     image = as_image(image, channel_axis=channel_axis, spacing=spacing, **reading)
     with runner.running(progress):

@@ -220,3 +220,11 @@ def test_bad_arguments_get_one_line(options, message):
     with pytest.raises(TexsegError, match=message) as caught:
         texseg.segment(**{"image": np.eye(16)} | options)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("k", "n_classes"), ("nclasses", "n_classes"), ("chanels", "channels")]
+)
+def test_a_mistyped_keyword_names_the_call_and_the_right_one(typed, meant):
+    with pytest.raises(TypeError, match=rf"segment\(\).*'{typed}'. Did you mean '{meant}'"):
+        texseg.segment(np.zeros((8, 8)), **{typed: 3})

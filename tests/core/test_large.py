@@ -17,7 +17,7 @@ import texseg
 from texseg import Cancelled, TexsegError
 from texseg.base import memory
 from texseg.execution.tiling import Needs, Tiling, plan
-from texseg.methods.published.kmeans import NearestLabeller
+from texseg.methods.published.labeller import CentreLabeller
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -31,8 +31,8 @@ def scan(tmp_path):
 @pytest.fixture
 def labelled(monkeypatch):
     """The windows that K-means has labelled."""
-    windows, label = [], NearestLabeller.label
-    monkeypatch.setattr(NearestLabeller, "label", lambda *a, **k: (windows.append(a[1]), label(*a, **k))[1])
+    windows, label = [], CentreLabeller.label
+    monkeypatch.setattr(CentreLabeller, "label", lambda *a, **k: (windows.append(a[1]), label(*a, **k))[1])
     return windows
 
 

@@ -1,7 +1,7 @@
 import json
 import pickle
 import zipfile
-from dataclasses import replace
+from dataclasses import make_dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,10 @@ from core_helpers import CHEAP, agreement, stripes
 import texseg
 from texseg import TexsegError, features, methods
 from texseg.model.storage.tree import decode, digest, encode
+from texseg.model.storage.upgrades import FORMAT_VERSION
 
 SAVED = sorted(Path(__file__).with_name("saved_models").glob("*.texseg"))
+SAME_LABELS = 0.999  # users are promised 0.98; the upgrades have so far lost nothing
 
 
 @pytest.fixture
@@ -36,7 +38,50 @@ def test_models_saved_earlier_give_the_labels_they_gave(saved):
     with np.load(saved.with_suffix(".npz")) as expected:
         model = texseg.load_model(saved)
         labels = model.apply(expected["image"], channel_axis=-1, mask=expected.get("mask")).labels
-        assert agreement(labels, expected["labels"]) >= 0.999
+        assert agreement(labels, expected["labels"]) >= SAME_LABELS
+
+
+def with_change(value, path, factor):
+    name, *rest = path
+    part = value[int(name)] if name.isdecimal() else getattr(value, name)
+    part = with_change(part, rest, factor) if rest else (0.0, 1.0, 0.0) if factor is None else part * factor
+    return (
+        (*value[: int(name)], part, *value[int(name) + 1 :])
+        if name.isdecimal()
+        else replace(value, **{name: part})
+    )
+
+
+@pytest.mark.parametrize(
+    ("number", "factor"),
+    [
+        ("extractor.smoothing", None),
+        ("extractor.measures.tone_floor", 0.5),
+        ("extractor.measures.pattern_floor", 4),
+        ("extractor.measures.envelope", 0.7),
+        ("extractor.measures.contrast_radius", 2),
+        ("labeller.ridge", 10),
+        ("labeller.unexplained", 10),
+        ("labeller.vocabulary.midway_weight", 4),
+        ("labeller.refiner.regulariser.price", 4),
+        ("labeller.refiner.boundaries.passes.0.price", 0.25),
+    ],
+)
+def test_the_hard_models_show_a_change_in_any_number_that_decides_labels(number, factor):
+    def kept(name):
+        path = SAVED[0].with_name(f"{name}.texseg")
+        model = with_change(texseg.load_model(path), number.split("."), factor)
+        with np.load(path.with_suffix(".npz")) as expected:
+            return agreement(model.apply(expected["image"], channel_axis=-1).labels, expected["labels"])
+
+    assert min(map(kept, ("stained-section", "similar-textures", "noisy-volume"))) < SAME_LABELS
+
+
+def test_a_users_class_is_not_taken_for_a_stored_one_of_the_same_name(path):
+    with pytest.raises(TexsegError, match="not texseg's own"):
+        replace(texseg.load_model(path), labeller=make_dataclass("Intensity", [])()).save(
+            path, overwrite=True
+        )
 
 
 def test_every_feature_and_method_has_a_saved_model():
@@ -47,7 +92,7 @@ def test_every_feature_and_method_has_a_saved_model():
 
 def test_the_file_is_json_and_plain_arrays(path):
     with zipfile.ZipFile(path) as archive:
-        assert json.loads(archive.read("model.json"))["format_version"] == 1
+        assert json.loads(archive.read("model.json"))["format_version"] == FORMAT_VERSION
         for name in set(archive.namelist()) - {"model.json"}:
             assert np.load(archive.open(name), allow_pickle=False).dtype.kind in "biuf"
 
@@ -92,8 +137,8 @@ def test_a_missing_file_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header, _: header.update(format_version=2, written_by="9.0"), "newer.* 9.0.*upgrade"),
-        (lambda header, _: header["model"]["fields"].update(ndim=3), "damaged.*checksum"),
+        (lambda header, _: header.update(format_version=99, written_by="9.0"), "newer.* 9.0.*upgrade"),
+        (lambda header, _: header["model"]["pairs"].pop(), "damaged.*checksum"),
         (lambda _, members: members.pop("0.npy"), "damaged"),
     ],
 )

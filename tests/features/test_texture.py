@@ -29,7 +29,7 @@ def test_a_ramp_keeps_its_place_through_a_pyramid_and_back():
 def test_each_filter_answers_its_own_wave_and_ignores_brightness(degrees):
     y, x = np.indices((48, 48))
     along = y * np.sin(np.radians(degrees)) + x * np.cos(np.radians(degrees))
-    band = Band(4.5, (1.0, 1.0), (1, 1), (2, 2))
+    band = Band(4.5, (1.0, 1.0), (1, 1), (2, 2), 6, 0.5, 2.4)
     wave, bright = (
         band.magnitudes(
             Raster(np.float32(offset + np.cos(2 * np.pi * along / 4.5)), (1, 1), (8, 8)), (0, 0)

@@ -7,7 +7,8 @@ from texseg import datasets, metrics
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
 from texseg.methods import FuzzyCMeans, KMeans
-from texseg.methods.published.fcm import fuzzy_cluster, memberships
+from texseg.methods.published.fcm import fuzzy_cluster
+from texseg.numerics.memberships import memberships
 from texseg.numerics.vectors import Vectors, separations
 
 

@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 from texseg.base.threads import running
 from texseg.features.base import FeatureBlock
 from texseg.numerics.kmeans import Anchors, cluster, lloyd, random_centres, spread_centres
-from texseg.numerics.vectors import Vectors, distance_maps, nearest_map
+from texseg.numerics.vectors import Vectors, distance_maps
 
 
 def blobs(entries, count, n_blobs, spread=1.0, seed=0):
@@ -29,12 +29,13 @@ def test_distances_and_nearest_match_the_formula(entries, count):
 def test_shifted_entries_are_read_in_place(shape):
     rng = np.random.default_rng(0)
     maps = rng.normal(size=(3, *np.add(shape, 4))).astype(np.float32)
-    block = FeatureBlock(maps, rng.integers([3] + [5] * len(shape), size=(11, 1 + len(shape))), shape)
+    block = FeatureBlock(
+        maps, rng.integers([3] + [5] * len(shape), size=(11, 1 + len(shape))), shape, (1,) * len(shape)
+    )
     centres = rng.normal(size=(4, 11))
     vectors = np.stack([block.entry(e) for e in range(11)], axis=-1)
     expected = np.array([np.square(vectors - centre).sum(axis=-1) for centre in centres])
     np.testing.assert_allclose(distance_maps(block, centres), expected, rtol=1e-5)
-    np.testing.assert_array_equal(nearest_map(block, centres), expected.argmin(axis=0))
 
 
 @pytest.mark.parametrize("iterations", [1, 4, 50])

@@ -46,8 +46,8 @@ def test_a_flat_boundary_costs_its_area_at_any_angle(steps):
     np.testing.assert_allclose(np.abs(normals @ (offsets * steps).T) @ costs, 1, atol=0.2)
 
 
-def test_loose_ends_are_the_links_that_leave_the_lattice():
-    ends = Lattice.over(np.ones((3, 3), bool), (1.0, 1.0)).loose_ends.reshape(3, 3)
+def test_outer_lengths_are_the_links_that_leave_the_lattice():
+    ends = Lattice.over(np.ones((3, 3), bool), (1.0, 1.0)).outer_lengths.reshape(3, 3)
     assert ends[1, 1] == pytest.approx(0, abs=1e-6)
     assert ends[0, 1] == pytest.approx(1, abs=0.1)  # a unit of straight boundary
     assert ends[0, 0] > ends[0, 1]

@@ -9,9 +9,19 @@ _COLOURS = "0072B2 E69F00 009E73 F0E442 CC79A7 56B4E9 D55E00 332288 DDDDDD 88225
 
 
 def class_colours(n_classes: int) -> Array:
-    """RGB bytes ``(n_classes + 1, 3)``. Row 0, for masked pixels, is black.
+    """The colour of each label, the same in every output.
 
     A class's colour does not depend on how many there are. Past 14 they repeat, lighter and darker in turn.
+
+    Parameters
+    ----------
+    n_classes : int
+        The highest label.
+
+    Returns
+    -------
+    ndarray of uint8
+        Red, green and blue, of shape ``(n_classes + 1, 3)``. Row 0, for masked pixels, is black.
     """
     base = np.frombuffer(bytes.fromhex(_COLOURS), np.uint8).reshape(-1, 3)
     lap, index = np.divmod(np.arange(n_classes), len(base))

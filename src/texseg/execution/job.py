@@ -14,10 +14,10 @@ from texseg.base.boxes import region_shape
 from texseg.execution.journal import Journal
 from texseg.execution.recent import RecentWindows
 from texseg.execution.tiling import Needs, Tiling, plan
-from texseg.features.base import Extractor, working_bytes
 from texseg.image.image import Image
 from texseg.methods.base import Labeller
 from texseg.numerics import resampling
+from texseg.study.extractor import Extractor, bytes_at, halo_at
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source
 from texseg.study.survey import check_hints
@@ -49,13 +49,21 @@ class Job:
     def image(self) -> Image:
         return self.sources[0].image
 
+    @property
+    def _pitch(self) -> Shape:
+        """At which the features are read: a labeller aligns its windows to its own raster."""
+        return self.labeller.alignment if self.labeller else (1,) * len(self.steps)
+
+    @property
+    def feature_halo(self) -> Shape:
+        return halo_at(self.extractor, self._pitch)
+
     @cached_property
     def tiling(self) -> Tiling:
         source, extractor, labeller = self.sources[0], self.extractor, self.labeller
         copies = 1 + 2 * math.prod(max(1, 1 / zoom) for zoom in source.zoom) if source.zoom else 1
         reading = int(_READING_BYTES * self.image.n_channels * copies)
-        on_cells = getattr(labeller, "on_cells", False)
-        feature_bytes = working_bytes(extractor, on_cells) + reading + _FILLING_BYTES
+        feature_bytes = bytes_at(extractor, self._pitch) + reading + _FILLING_BYTES
         if labeller is None:
             alignment, halo, label_bytes = (
                 extractor.alignment,
@@ -67,7 +75,7 @@ class Job:
             halo = tuple(map(boxes.round_up, labeller.halo, alignment))
             label_bytes = labeller.bytes_per_pixel
         return plan(
-            source.shape, Needs(halo, extractor.halo, alignment, label_bytes, feature_bytes), self.memory
+            source.shape, Needs(halo, self.feature_halo, alignment, label_bytes, feature_bytes), self.memory
         )
 
     @cached_property
@@ -123,8 +131,7 @@ class Job:
     def _arrays(self, window: Window) -> dict[str, Array]:
         extractor, labeller = self.extractor, self.labeller
         if labeller is None:
-            block = window.features(extractor)
-            return {"features": np.stack([block.entry(index) for index in range(len(block.entries))])}
+            return {"features": window.features(extractor).stacked()}
         if self.product != "labels":
             found = labeller.label(window, extractor, details=True)
             assert found.confidence is not None
@@ -135,7 +142,7 @@ class Job:
 
         if self.journal is None:
             return {"labels": label()}
-        return {"labels": self.journal.recall(window.contents(extractor.halo), window.shape, label)}
+        return {"labels": self.journal.recall(window.contents(self.feature_halo), window.shape, label)}
 
 
 def _cut(array: Array, window: Window, own: Region) -> Array:

@@ -14,7 +14,7 @@ from texseg.base.boxes import blocks, region_shape
 from texseg.base.threads import as_guest
 from texseg.base.views import LazyArray
 from texseg.execution.job import DTYPES, Job, Tile
-from texseg.execution.sealed import Sealed, folder_of, open_zarr
+from texseg.execution.pickling import Pickled, folder_of, open_zarr
 from texseg.study.source import Source
 from texseg.study.window import fill_reach
 
@@ -75,7 +75,7 @@ def tasks(job: Job) -> list[Any]:
     arrays = {"source": source.image.source, "mask": source.mask, "hints": source.hints}
     graphs = {name: array for name, array in arrays.items() if is_dask(array) and not job.image.directions}
     bare = _with_arrays(source, {name: _Excerpt(a.shape, a.dtype) for name, a in graphs.items()})
-    shared = delayed(Sealed(replace(job, sources=[replace(bare, plane=s.plane) for s in job.sources])))
+    shared = delayed(Pickled(replace(job, sources=[replace(bare, plane=s.plane) for s in job.sources])))
     found = []
     for tile in job.tiles:
         context = dict(zip(job.image.axes, _context(job, tile), strict=True))
@@ -84,11 +84,11 @@ def tasks(job: Job) -> list[Any]:
             axes = job.image.source_axes if name == "source" else job.image.axes[-array.ndim :]
             places[name] = tuple(context.get(a, slice(0, n)) for a, n in zip(axes, array.shape, strict=True))
             parts[name] = array[places[name]]
-        found.append(delayed(texseg_tile)(shared, Sealed((tile, places)), parts))
+        found.append(delayed(texseg_tile)(shared, Pickled((tile, places)), parts))
     return found
 
 
-def texseg_tile(shared: Sealed, where: Sealed, parts: dict[str, Array]) -> dict[str, Array]:
+def texseg_tile(shared: Pickled, where: Pickled, parts: dict[str, Array]) -> dict[str, Array]:
     job, (tile, places) = shared.value, where.value
     if parts:
         source = job.sources[tile[0]]
@@ -122,7 +122,7 @@ def _with_arrays(source: Source, arrays: dict[str, Any]) -> Source:
 
 def _context(job: Job, tile: Tile) -> Region:
     """All of the image that a tile may read."""
-    source, halo = job.sources[tile[0]], job.extractor.halo
+    source, halo = job.sources[tile[0]], job.feature_halo
     region = boxes.grow(boxes.grow(job.tiling.window(tile[1]), halo), fill_reach(halo, job.steps)[1])
     if source.zoom:
         margin = [math.ceil(_RESAMPLING_MARGIN / min(zoom, 1)) for zoom in source.zoom]

@@ -1,6 +1,7 @@
 """What is measured at each pixel."""
 
 from texseg.features.base import Feature
+from texseg.features.joined import Joined
 from texseg.features.published.energy import Energy
 from texseg.features.published.fractal import Fractal, fractal_dimension
 from texseg.features.published.intensity import Intensity
@@ -15,4 +16,4 @@ BY_NAME: dict[str, type[Feature]] = {
     "intensity": Intensity,
 }
 
-__all__ = ["BY_NAME", "Energy", "Fractal", "Intensity", "Texture", "Wavelet", "fractal_dimension"]
+__all__ = ["BY_NAME", "Energy", "Fractal", "Intensity", "Joined", "Texture", "Wavelet", "fractal_dimension"]

@@ -1,18 +1,15 @@
 """Features as one vector for each cell: a block of about 4×4 pixels, or 2×2×2 voxels."""
 
 import math
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.base.boxes import common_alignment
 from texseg.features.base import Extractor
-from texseg.numerics.raster import Raster, pitch_of
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
+from texseg.numerics.raster import pitch_of
+from texseg.study.study import Study
+from texseg.study.window import Window
 
 CELL_SIDE = {2: 4, 3: 2}
 _SAMPLE_PIXELS = (1_400_000, 2_500_000)  # the least and the most, at scale 1
@@ -21,31 +18,16 @@ _FITTING_BYTES = {2: 110, 3: 280}  # for each pixel, when every cell is a node o
 _SAMPLE_CELLS = {2: 64, 3: 32}  # along a sampled box: enough to hold the longest lag twice or more
 
 
-@runtime_checkable
-class CellExtractor(Protocol):
-    """An extractor that works on cells anyway, and need not spread its vectors over the pixels."""
-
-    @property
-    def scale(self) -> float: ...
-
-    @property
-    def cell_bytes(self) -> int:
-        """What ``cells`` takes in place of ``bytes_per_pixel``."""
-
-    def cells(self, window: "Window") -> Array:
-        """Float32 ``(entries, *cells)``. The last cells may reach past the window."""
-
-
 def cell_of(steps: tuple[float, ...], scale: float) -> Shape:
     """A cell's side on each axis, in pixels."""
     return pitch_of(CELL_SIDE[len(steps)] * scale, steps)
 
 
-def cell_windows(study: "Study", extractor: Extractor, scale: float) -> list["Window"]:
+def cell_windows(study: Study, extractor: Extractor, scale: float) -> list[Window]:
     """The sample that cells are fitted to. Features and method share it, so that it is measured once."""
     side = round(_SAMPLE_CELLS[study.ndim] * CELL_SIDE[study.ndim] * scale)
     alignment = common_alignment(extractor.alignment, cell_of(study.steps, scale))
-    study.budget_for(extractor, on_cells=True)
+    study.budget_for(extractor, cell_of(study.steps, scale))
     least, most = (pixels * max(scale, 1) ** study.ndim for pixels in _SAMPLE_PIXELS)
     size = math.prod(study.extent)
     pixels = most if size <= most else min(most, max(least, _SAMPLE_SHARE * size))
@@ -53,7 +35,7 @@ def cell_windows(study: "Study", extractor: Extractor, scale: float) -> list["Wi
     return study.windows(round(pixels), side, alignment, fitting)
 
 
-def random_pixels(windows: list["Window"], count: int, rng: np.random.Generator) -> list[tuple[Array, ...]]:
+def random_pixels(windows: list[Window], count: int, rng: np.random.Generator) -> list[tuple[Array, ...]]:
     """For each window, the positions of its share of ``count`` valid pixels."""
     sizes = [math.prod(w.shape) if w.valid is None else np.count_nonzero(w.valid) for w in windows]
     positions = []
@@ -63,39 +45,3 @@ def random_pixels(windows: list["Window"], count: int, rng: np.random.Generator)
             places = np.flatnonzero(window.valid)[places]
         positions.append(np.unravel_index(places, window.shape))
     return positions
-
-
-def whole_cells(values: Array, cell: Shape, margin: Shape | None = None) -> Array:
-    """``values`` with its last axes extended, past any ``margin``, to a whole number of cells."""
-    axes = zip(values.shape[-len(cell) :], cell, margin or (0,) * len(cell), strict=True)
-    extra = [(0, -(size - 2 * spare) % side) for size, side, spare in axes]
-    if not np.any(extra):
-        return values
-    return np.pad(values, [(0, 0)] * (values.ndim - len(cell)) + extra, "edge")
-
-
-def cell_means(values: Array, cell: Shape) -> Array:
-    """The float32 mean of each cell, on the last axes."""
-    padded = whole_cells(values, cell).astype(np.float32, copy=False)
-    return Raster(padded, (1,) * len(cell), (0,) * len(cell)).pooled(cell).values
-
-
-def valid_cells(window: "Window", cell: Shape) -> Array:
-    """Which of a window's cells hold a valid pixel."""
-    if window.valid is None:
-        return np.ones([-(-size // side) for size, side in zip(window.shape, cell, strict=True)], bool)
-    valid = window.valid
-    return window.cached(("valid", cell), lambda: cell_means(valid, cell) > 0)
-
-
-def cells_of(window: "Window", extractor: Extractor, cell: Shape) -> Array:
-    """Any features on a window's cells."""
-    if isinstance(extractor, CellExtractor):
-        return extractor.cells(window)
-
-    def pooled() -> Array:
-        block = window.features(extractor)
-        return np.stack([cell_means(block.entry(index), cell) for index in range(len(block.entries))])
-
-    window.features(extractor)  # which keeps the extractor alive, and so its id unique
-    return window.cached(("cells", id(extractor), cell), pooled)

@@ -1,16 +1,14 @@
 """What every method provides."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.features.base import Extractor
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
+from texseg.study.study import Study
+from texseg.study.window import Window
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,10 @@ class Labelling:
     labels: Array  # 1..K, uint8
     confidence: Array | None = None  # float32, 0..1
     layers: dict[str, Array] = field(default_factory=dict)  # each (n, *shape): "memberships", "rounds"
+
+    @classmethod
+    def uniform(cls, shape: Shape) -> "Labelling":
+        return cls(np.ones(shape, np.uint8), np.ones(shape, np.float32))
 
 
 class Labeller(Protocol):
@@ -34,7 +36,7 @@ class Labeller(Protocol):
 
     @property
     def alignment(self) -> Shape:
-        """Windows start at multiples of this."""
+        """Windows start at multiples of this. It is the pitch at which ``label`` reads the features."""
 
     @property
     def bytes_per_pixel(self) -> int:
@@ -48,7 +50,7 @@ class Labeller(Protocol):
         K that "auto" picks, and ``"class_rule"`` says in a sentence what the score is.
         """
 
-    def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
+    def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:
         """Label a window with no statistics of that window. Without ``details``, only the labels."""
 
 
@@ -65,7 +67,7 @@ class Hierarchy(Protocol):
 class Method(Protocol):
     """A method's settings: a frozen dataclass."""
 
-    def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> Labeller:
+    def fit(self, study: Study, extractor: Extractor, n_classes: int | None) -> Labeller:
         """Learn the classes, in their final order. ``None`` leaves their number to the method."""
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.numerics.kmeans import Anchors
 from texseg.numerics.neighbours import coverage, window_radii, window_total
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
+from texseg.study.study import Study
+from texseg.study.window import Window
 
 _TABLE_VALUES = 1 << 20
 _POINTS = (1 << 14, 1 << 16)  # the least and the most, whatever the vectors' length
@@ -26,13 +23,13 @@ _STROKE_POINTS = 256  # for each label in each window
 class Sample:
     """Valid pixels in a study's windows."""
 
-    windows: list["Window"]
+    windows: list[Window]
     extractor: Extractor
     points: list[Array]  # for each window, coordinates (ndim, n)
 
     @classmethod
     def of(
-        cls, study: "Study", extractor: Extractor, pixels: int = 1 << 21, bytes_per_pixel: int = 64
+        cls, study: Study, extractor: Extractor, pixels: int = 1 << 21, bytes_per_pixel: int = 64
     ) -> "Sample":
         """Pixels drawn evenly from windows that add up to ``pixels``, and some from each stroke.
 

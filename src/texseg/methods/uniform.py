@@ -1,16 +1,12 @@
 """The one class of an image that has nothing to tell apart."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from texseg.arrays import Shape
 from texseg.features.base import Extractor
 from texseg.methods.base import Labelling
-
-if TYPE_CHECKING:
-    from texseg.study.window import Window
+from texseg.study.window import Window
 
 
 @dataclass(frozen=True)
@@ -21,5 +17,5 @@ class UniformLabeller:
     n_classes: int = 1
     bytes_per_pixel: int = 5
 
-    def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
-        return Labelling(np.ones(window.shape, np.uint8), np.ones(window.shape, np.float32))
+    def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:
+        return Labelling.uniform(window.shape)

@@ -15,8 +15,8 @@ from texseg.image.image import Image
 from texseg.io.strokes import shared_inks
 from texseg.methods.base import Labeller
 from texseg.methods.uniform import UniformLabeller
+from texseg.model.fitted import AnyModel
 from texseg.model.guards import check_range_of, matched, range_of
-from texseg.model.model import Model
 from texseg.model.recipe import Recipe
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source, name_of, numbered_by, sources_of
@@ -27,7 +27,9 @@ _STAGE = "fitting"
 _MOST_UNHINTED = 20  # numbers that hints may skip, unless the count of classes is given
 
 
-def fit_model(recipe: Recipe, sources: Sequence[Source], memory: int, recent: RecentWindows) -> Model:
+def fit_model(
+    kind: type[AnyModel], recipe: Recipe, sources: Sequence[Source], memory: int, recent: RecentWindows
+) -> AnyModel:
     """Fit the features and then the method, and leave in ``recent`` the windows that labelling can use."""
     recent.keep([])
     report(_STAGE, 0, 3)
@@ -41,7 +43,7 @@ def fit_model(recipe: Recipe, sources: Sequence[Source], memory: int, recent: Re
     recent.keep(study.whole_windows())
     first = sources[0]
     image = first.image
-    return Model(
+    return kind(
         recipe,
         extractor,
         labeller,

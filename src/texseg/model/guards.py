@@ -12,7 +12,7 @@ from texseg import io
 from texseg.base import limits
 from texseg.base.errors import TexsegError
 from texseg.execution.lazy import is_dask
-from texseg.execution.sealed import folder_of
+from texseg.execution.pickling import folder_of
 from texseg.image.image import Image
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source, name_of
@@ -77,7 +77,7 @@ def check_out(out: Any, image: Image, other_inputs: Sequence[Any], overwrite: bo
             raise TexsegError("out is also an input, and an input is never replaced")
 
 
-def held(image: Image, mask: Any, hints: Any) -> tuple[Image, Any, Any]:
+def with_own_copies(image: Image, mask: Any, hints: Any) -> tuple[Image, Any, Any]:
     """With copies of arrays of ordinary size, which the caller may change before asking for confidence."""
 
     def copy(array: Any) -> Any:

@@ -96,6 +96,8 @@ def _described(settings: Any, by_name: Mapping[str, type]) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     """A setting as JSON. An array the size of an image is only named."""
+    if isinstance(value, tuple) and all(map(dataclasses.is_dataclass, value)):
+        return [_described(part, all_features.BY_NAME) for part in value]
     if hasattr(value, "shape") and value.size > 4096:
         return f"array of shape {tuple(value.shape)}"
     return np.asarray(value).tolist()

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
+
+import numpy as np
+from numpy.typing import NDArray
 
 from texseg import io
 from texseg.base.threads import Progress
@@ -16,22 +19,30 @@ from texseg.image.image import Image
 from texseg.io.atomic import PathLike
 from texseg.measure.overlay import overlay_png
 from texseg.measure.statistics import class_statistics
+from texseg.model.fitted import AnyModel
+from texseg.model.fitting import fit_model
 from texseg.model.guards import check_out, is_path
 from texseg.model.recipe import Auto, classes_of
 from texseg.study.source import Source
-
-if TYPE_CHECKING:
-    from texseg.model.model import Model
 
 _SHOWN_PIXELS = 2**24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """What ``segment`` and ``Model.apply`` return. All but the labels is worked out when first used."""
+class Result(Generic[AnyModel]):
+    """What `texseg.segment` and `Model.apply` return. All but the labels is worked out when first used.
 
-    labels: Any  # uint8, of the image's label shape: 0 is masked, and 1..K are classes
-    model: "Model"
+    Attributes
+    ----------
+    labels : ndarray of uint8
+        Of the image's shape without its channels. 0 is masked, and 1 to K are classes, by rising brightness
+        unless hints number them. A Dask image gives a Dask array, and an array given as ``out`` is itself.
+    model : Model
+        The fitted classes, to save or to apply to other images.
+    """
+
+    labels: NDArray[np.uint8]
+    model: AnyModel
     _sources: Sequence[Source]
     _runner: Runner
     _recent: RecentWindows
@@ -41,13 +52,13 @@ class Result:
     @classmethod
     def of(
         cls,
-        model: "Model",
+        model: AnyModel,
         sources: Sequence[Source],
         runner: Runner,
         recent: RecentWindows,
         out: Any = None,
         overwrite: bool = False,
-    ) -> "Result":
+    ) -> "Result[AnyModel]":
         """Label the planes of one image, into the array or the file ``out`` if there is one."""
         job = model.job("labels", sources, runner.memory, recent)
         if not is_path(out):
@@ -63,18 +74,20 @@ class Result:
 
     @property
     def image(self) -> Image:
+        """The image as it was read, with its axes, spacing and position."""
         return self._sources[0].image
 
     @property
     def n_classes(self) -> int:
+        """The number of classes, K."""
         return self.model.n_classes
 
     @property
-    def confidence(self) -> Any:
+    def confidence(self) -> NDArray[np.float32]:
         """Float32 from 0 to 1 for each pixel. It is low where a label is in doubt, and 0 where masked."""
         return self.find_confidence()
 
-    def find_confidence(self, progress: Progress | None = None) -> Any:
+    def find_confidence(self, progress: Progress | None = None) -> NDArray[np.float32]:
         """``confidence``, with a callback that follows the work and may cancel it."""
         if "confidence" not in self._found:
             with self._runner.running(progress):
@@ -82,24 +95,25 @@ class Result:
         return self._found["confidence"]
 
     @property
-    def layers(self) -> dict[str, Any]:
+    def layers(self) -> dict[str, NDArray[Any]]:
         """What else the method gives, by name, each of shape ``(n, *labels.shape)``."""
         if "layers" not in self._found:
             self._found["layers"] = self._runner.fill(self._job("layers"), {})
         return self._found["layers"]
 
     @property
-    def memberships(self) -> Any:
+    def memberships(self) -> NDArray[np.float32] | None:
         """Each class's share of each pixel from ``fcm``, and ``None`` from other methods."""
         return self.layers.get("memberships")
 
     @property
-    def rounds(self) -> Any:
+    def rounds(self) -> NDArray[np.uint8] | None:
         """The labels after each round of ``iterative-kmeans``, and ``None`` from other methods."""
         return self.layers.get("rounds")
 
     @property
     def summary(self) -> dict[str, Any]:
+        """What the fit found, such as convergence and the score of each class count tried."""
         return self.model.summary
 
     @property
@@ -114,21 +128,40 @@ class Result:
         """The numbers of classes for which ``with_classes`` needs no new fit."""
         return self.model.class_counts
 
-    def with_classes(self, n_classes: int | Auto, progress: Progress | None = None) -> "Result":
-        """The result with another number of classes: a relabelling if the model holds it, else a new fit."""
-        from texseg.model.fitting import fit_model
+    def with_classes(self, n_classes: int | Auto, progress: Progress | None = None) -> "Result[AnyModel]":
+        """The same image with another number of classes.
 
+        Parameters
+        ----------
+        n_classes : int or "auto"
+            One of ``class_counts`` is only a relabelling. Any other takes a new fit.
+        progress : callable, optional
+            As for `texseg.segment`.
+
+        Returns
+        -------
+        Result
+            A new result. This one is unchanged.
+        """
         count = classes_of(n_classes)
         with self._runner.running(progress):
             if count is not None and count in self.class_counts:
                 model = self.model.with_classes(count)
             else:
                 recipe = replace(self.model.recipe, n_classes=count)
-                model = fit_model(recipe, self._sources, self._runner.memory, self._recent)
+                model = fit_model(type(self.model), recipe, self._sources, self._runner.memory, self._recent)
             return Result.of(model, self._sources, self._runner, self._recent)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write the labels on the image's grid, in the format that the name ends with."""
+        """Write the labels on the image's grid, with its position and the record of the run.
+
+        Parameters
+        ----------
+        path : str or Path
+            Its ending sets the format, such as ``.png``, ``.tif``, ``.nii.gz``, ``.dcm`` or ``.geojson``.
+        overwrite : bool
+            Whether an existing file may be replaced. An input never is.
+        """
         source = self._sources[0]
         check_out(path, self.image, (source.mask, source.hints), overwrite)
         io.write_labels(
@@ -136,7 +169,15 @@ class Result:
         )
 
     def statistics(self) -> list[dict[str, Any]]:
-        """A row for each class: its pixels, share, physical size, and mean and spread in real values."""
+        """Measure each class.
+
+        Returns
+        -------
+        list of dict
+            A row for each class, and each time point if there are several: ``class``, ``pixels``, ``share``
+            of the labelled pixels, ``area`` or ``volume`` with its ``unit`` where the spacing is known, and
+            each channel's ``mean`` and ``std`` in the file's real values.
+        """
         return class_statistics(self.image, self.labels, self.n_classes)
 
     def _job(self, product: Product) -> Job:

@@ -1,16 +1,16 @@
-"""Coding vectors as words: the nearest entries of a codebook that is learnt from the image."""
+"""Textons: each vector is coded as a word, the nearest entry of a codebook learnt from the image."""
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.numerics.kmeans import cluster, scattered_centres
+from texseg.numerics.vectors import Vectors
 
 _ITERATIONS = 5  # words need only cover the vectors
 
 
 def codebook(sample: Array, n_words: int, rng: np.random.Generator) -> Array:
     """Up to ``n_words`` rows, for a sample of shape ``(entries, n)``."""
-    from texseg.numerics.kmeans import cluster, scattered_centres
-
     return cluster(
         sample, n_words, rng, max_iterations=_ITERATIONS, tolerance=0, start=scattered_centres
     ).centres
@@ -18,8 +18,6 @@ def codebook(sample: Array, n_words: int, rng: np.random.Generator) -> Array:
 
 def words_of(vectors: Array, book: Array) -> Array:
     """The int32 word of each vector in ``(entries, *shape)``."""
-    from texseg.numerics.vectors import Vectors
-
     return Vectors.of(vectors.reshape(len(vectors), -1)).nearest(book)[0].reshape(vectors.shape[1:])
 
 

@@ -63,7 +63,7 @@ class Contours:
         """Labels 0..K-1 under ``costs`` of ``(K, *shape)``, with the effort of ``iterations``."""
         sweeps = 2 * max(iterations // (2 * _ITERATIONS_A_SWEEP), 1)
         if self._messages is None:
-            self._messages, sweeps = self._lattice.silence(len(costs)), max(sweeps, _FIRST_SWEEPS)
+            self._messages, sweeps = self._lattice.initial_messages(len(costs)), max(sweeps, _FIRST_SWEEPS)
         checkpoint()
         nodes = costs.reshape(len(costs), -1).compress(self._active.ravel(), axis=1).T
         beliefs = self._lattice.beliefs(nodes, self._smoothness, sweeps, self._messages)

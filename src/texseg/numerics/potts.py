@@ -1,6 +1,7 @@
 """The spatial regulariser: the labels with the least total cost plus boundary length."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,6 +17,12 @@ def padded_count(classes: int) -> int:
     from texseg.kernels.messages import LANES
 
     return -(-classes // LANES) * LANES
+
+
+def relative_steps(sides: Iterable[float]) -> tuple[float, ...]:
+    """The sides of a block, in units of its shortest."""
+    sides = tuple(sides)
+    return tuple(round(side / min(sides), 3) for side in sides)
 
 
 @lru_cache
@@ -70,12 +77,12 @@ class Lattice:
         return cls(edges, later, lengths, 2 * costs.sum())
 
     @property
-    def loose_ends(self) -> Array:
+    def outer_lengths(self) -> Array:
         """The length of each node's links to pixels that are not active."""
         present = np.append(self.lengths, np.float32(0)).take(self.edges)
         return self.full_length - present @ np.ones(present.shape[1], np.float32)
 
-    def silence(self, classes: int) -> Array:
+    def initial_messages(self, classes: int) -> Array:
         """The messages before any has been passed."""
         return np.zeros((self.lengths.size + 1, padded_count(classes)), np.float32)
 
@@ -90,7 +97,7 @@ class Lattice:
         from texseg.kernels.messages import pass_messages
 
         nodes, classes = costs.shape
-        messages = self.silence(classes) if messages is None else messages
+        messages = self.initial_messages(classes) if messages is None else messages
         padded = np.full((nodes, messages.shape[1]), _IMPOSSIBLE, np.float32)
         padded[:, :classes] = costs
         weights = np.append(self.lengths * np.asarray(prices, np.float32), np.float32(0))

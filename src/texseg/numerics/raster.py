@@ -32,6 +32,21 @@ def repeated(values: Array, counts: Shape) -> Array:
     return values
 
 
+def whole_blocks(values: Array, block: Shape, margin: Shape | None = None) -> Array:
+    """``values`` with its last axes extended, past any ``margin``, to a whole number of blocks."""
+    axes = zip(values.shape[-len(block) :], block, margin or (0,) * len(block), strict=True)
+    extra = [(0, -(size - 2 * spare) % side) for size, side, spare in axes]
+    if not np.any(extra):
+        return values
+    return np.pad(values, [(0, 0)] * (values.ndim - len(block)) + extra, "edge")
+
+
+def block_means(values: Array, block: Shape) -> Array:
+    """The float32 mean of each block, on the last axes."""
+    padded = whole_blocks(values, block).astype(np.float32, copy=False)
+    return Raster(padded, (1,) * len(block), (0,) * len(block)).pooled(block).values
+
+
 @dataclass(frozen=True)
 class Raster:
     """Samples over a box and ``margin`` pixels round it. Each stands for a block of ``pitch`` pixels."""
@@ -54,7 +69,8 @@ class Raster:
     def interpolated(self, shape: Shape) -> Array:
         """A value for each pixel of the box, which takes a margin of one sample."""
         ones = (1,) * len(shape)
-        taps = [np.convolve([0.5, 0.5], np.full(p, 1 / p)) if p > 1 else np.ones(1) for p in self.pitch]
+        # A mean over one block's width turns steps into ramps. An even width is centred by halving its ends.
+        taps = [np.convolve([1.0] if p % 2 else [0.5, 0.5], np.full(p, 1 / p)) for p in self.pitch]
         steps = Raster(repeated(self.values, self.pitch), ones, self.margin)
         return steps.filtered(taps, ones, (0,) * len(shape)).cut(shape)
 

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from texseg.arrays import Array
 from texseg.base.threads import parallel_map
-from texseg.features.base import FeatureBlock
+from texseg.numerics.feature_block import FeatureBlock
 
 Outcome = TypeVar("Outcome")
 
@@ -84,11 +84,6 @@ class Vectors:
 def separations(centres: Array) -> Array:
     """The squared distance between each two centres."""
     return Vectors.of(centres.T).distances(centres)
-
-
-def nearest_map(block: FeatureBlock, centres: Array) -> Array:
-    """The index of each pixel's nearest centre, uint8."""
-    return _on_grid(block, _vectors_of(block).nearest(centres)[0]).astype(np.uint8)
 
 
 def distance_maps(block: FeatureBlock, centres: Array) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 from texseg.arrays import Array
 
 _TAIL = 1e-3  # the share of values left outside 0..1 at each end
-_HEADROOM = 3.0  # ranges kept beyond 0..1: a small hot lesion stands out, and a hot pixel does no harm
 _GROSS = 50  # a factor between ranges that exposure or dose would hardly explain
 
 
@@ -18,6 +17,9 @@ class Scaling:
     low: Array
     high: Array
     median: Array
+    headroom: float = (
+        3.0  # ranges kept beyond 0..1: a small hot lesion stands out, and a hot pixel does no harm
+    )
 
     @classmethod
     def of(cls, sample: Array, colour: bool) -> "Scaling":
@@ -48,7 +50,7 @@ class Scaling:
         all but black, so only a range that has shrunk towards 0 in another type counts as too small.
         """
         low, median, high = ((v - self.low) / self.span for v in (other.low, other.median, other.high))
-        beyond = (abs(median - 0.5) > _HEADROOM) | (high - low > _GROSS)
+        beyond = (abs(median - 0.5) > self.headroom) | (high - low > _GROSS)
         shrunk = (other.low < other.high) & (other._size * _GROSS < self._size) & (not same_integers)
         return bool((beyond | shrunk).mean() > 0.5)
 
@@ -73,4 +75,4 @@ class Scaling:
                 work = channel.astype(exact, order="C")
                 work -= exact(low)
                 work /= exact(span)
-                np.clip(work, -_HEADROOM, 1 + _HEADROOM, out=scaled)
+                np.clip(work, -self.headroom, 1 + self.headroom, out=scaled)

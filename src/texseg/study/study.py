@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +13,13 @@ from texseg.base import boxes
 from texseg.base.boxes import region_shape
 from texseg.base.memory import DEFAULT_MEMORY, working_memory
 from texseg.base.threads import Gate
-from texseg.features.base import working_bytes
 from texseg.io.reading import as_image
 from texseg.study import rarity
+from texseg.study.extractor import Extractor, bytes_at, halo_at
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source, sources_of
 from texseg.study.survey import stratified, survey
 from texseg.study.window import Window
-
-if TYPE_CHECKING:
-    from texseg.features.base import Extractor
 
 _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
 _LEAST_BOXES = 16  # to stand for a study many times their size; boxes shrink before they become fewer
@@ -48,7 +45,8 @@ class Study:
         self.n_channels = first.n_channels
         self.colour = first.colour
         self.seed = seed
-        self.scale = scale
+        self.scale = scale  # as the user gave it
+        self.feature_scale = scale or 1.0  # features that find their own scale leave it here for the method
         self._memory = working_memory(memory)
         self._survey = survey(sources)
         self._windows: dict[tuple[int, boxes.Key], Window] = {}
@@ -72,9 +70,10 @@ class Study:
         sources = [s for image in images for s in sources_of(as_image(image, **reading), mask, hints)]
         return cls(sources, seed=seed, scale=scale)
 
-    def budget_for(self, extractor: "Extractor", on_cells: bool = False) -> None:
-        """Keep later samples small enough for these features to fit in memory."""
-        self._halo, self._feature_bytes = extractor.halo, working_bytes(extractor, on_cells)
+    def budget_for(self, extractor: Extractor, pitch: Shape | None = None) -> None:
+        """Keep later samples small enough for these features, on pixels or at ``pitch``, to fit in memory."""
+        pixel = (1,) * self.ndim
+        self._halo, self._feature_bytes = halo_at(extractor, pixel), bytes_at(extractor, pitch or pixel)
 
     def windows(
         self,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,11 +11,11 @@ from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
 from texseg.base.boxes import region_shape
 from texseg.base.threads import checkpoint
+from texseg.numerics.feature_block import FeatureBlock
+from texseg.numerics.raster import block_means
+from texseg.study.extractor import Extractor, features_at
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source
-
-if TYPE_CHECKING:
-    from texseg.features.base import Extractor, FeatureBlock
 
 Value = TypeVar("Value")
 
@@ -31,6 +31,8 @@ class Window:
         self.steps = steps
         self._scaling = scaling
         self._cache: dict[Hashable, Any] = {}
+        self._extractor: Extractor | None = None
+        self._features: dict[Shape, FeatureBlock] = {}  # by pitch
 
     @property
     def valid(self) -> Array | None:
@@ -58,14 +60,36 @@ class Window:
             self._cache[key] = make()
         return self._cache[key]
 
-    def features(self, extractor: "Extractor") -> "FeatureBlock":
-        def compute() -> tuple["Extractor", "FeatureBlock"]:
+    def valid_blocks(self, pitch: Shape) -> Array:
+        """Which blocks of ``pitch`` pixels hold a valid one."""
+        if (valid := self.valid) is None:
+            return np.ones([-(-size // side) for size, side in zip(self.shape, pitch, strict=True)], bool)
+        return (
+            valid if max(pitch) == 1 else self.cached(("valid", pitch), lambda: block_means(valid, pitch) > 0)
+        )
+
+    def block_hints(self, pitch: Shape) -> Array:
+        """A hinted label in each block of ``pitch`` pixels, or 0."""
+        blocks = np.zeros(self.valid_blocks(pitch).shape, np.uint8)
+        if self.hints is not None:
+            painted = np.nonzero(self.hints)
+            blocks[tuple(at // side for at, side in zip(painted, pitch, strict=True))] = self.hints[painted]
+        return blocks
+
+    def features(self, extractor: Extractor, pitch: Shape | None = None) -> FeatureBlock:
+        """The features of each pixel, or of each block of ``pitch`` pixels. They are worked out once."""
+        pitch = pitch or (1,) * len(self.shape)
+        if extractor is not self._extractor or pitch not in self._features:
             with self.gate:
                 checkpoint()
-                return extractor, extractor.compute(self.pixels(extractor.halo))
+                self.keep_features(extractor, features_at(extractor, pitch, self.pixels))
+        return self._features[pitch]
 
-        # Extractors hold arrays, so they cannot be hashed. Keeping one alive keeps its id unique.
-        return self.cached(("features", id(extractor)), compute)[1]
+    def keep_features(self, extractor: Extractor, block: FeatureBlock) -> None:
+        """Hold features for later calls, in place of any other extractor's."""
+        if extractor is not self._extractor:
+            self._extractor, self._features = extractor, {}
+        self._features[block.pitch] = block
 
     def contents(self, halo: Shape) -> list[Array | None]:
         """All that this window's labels depend on."""

@@ -11,7 +11,17 @@ from texseg.features.published.oriented import OrientedFeature, window_shape
 
 @dataclass(frozen=True)
 class Energy(OrientedFeature):
-    """The mean square of each Gabor response in a window. It grows with the square of the contrast."""
+    """The mean square of each Gabor response in a window. It grows with the square of the contrast.
+
+    Parameters
+    ----------
+    wavelengths, n_directions, envelope, aspect, mask_size, window, invariant
+        As for `Fractal`.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+    """
 
     def measure(self, steps: tuple[float, ...]) -> "MeanSquare":
         return MeanSquare(window_shape(self.window, steps))

@@ -14,14 +14,36 @@ from texseg.features.base import single_channel
 from texseg.features.published.oriented import OrientedFeature, window_shape
 from texseg.filters.bank import strips
 
-# Added to every variation, as if the surface had this slope: a flat window then has a plane's dimension,
-# and rounding errors do not count as roughness. Surfaces span about 1.
-_LEAST_SLOPE = 1e-6
-
 
 @dataclass(frozen=True)
 class Fractal(OrientedFeature):
-    """The local fractal dimension of each Gabor response. It ignores brightness and contrast."""
+    """The local fractal dimension of each Gabor response. It ignores brightness and contrast.
+
+    Lengths are in pixels of the finest axis, at scale 1. There is a map for each channel and filter.
+
+    Parameters
+    ----------
+    wavelengths : tuple of float
+        Of the Gabor filters.
+    n_directions : int, optional
+        Filters at each wavelength: by default 8 in 2-D and 13 in 3-D.
+    envelope : float
+        The filters' σx, in wavelengths.
+    aspect : float
+        Their σy over their σx.
+    mask_size : int, optional
+        The side of their masks. By default they reach 3σ.
+    window : int
+        The side R of the window that is measured.
+    invariant : bool
+        Whether to give a texture one class at any rotation.
+    max_epsilon : int
+        The largest distance ε over which variation is measured.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+    """
 
     max_epsilon: int = field(
         default=4, metadata={"help": "Largest distance ε over which variation is measured, in pixels."}
@@ -44,6 +66,9 @@ class Dimension:
     max_epsilon: int
     window: Shape
     isotropic: bool
+    # Added to every variation, as if the surface had this slope: a flat window then has a plane's dimension,
+    # and rounding errors do not count as roughness. Surfaces span about 1.
+    least_slope: float = 1e-6
 
     @classmethod
     def of(
@@ -77,17 +102,39 @@ class Dimension:
     def _estimate(self, response: Array, diamond: bool) -> Array:
         from texseg.kernels.variation import log_variations
 
-        floors = _LEAST_SLOPE * np.arange(1, self.max_epsilon + 1)
+        floors = self.least_slope * np.arange(1, self.max_epsilon + 1)
         weights = -self._slope_weights
         return log_variations(response, self.growth, self.window, weights, floors, response.ndim + 1, diamond)
 
 
 def fractal_dimension(surface: ArrayLike, max_epsilon: int = 4, window: int = 9) -> Array:
-    """The local fractal dimension of an unfiltered image or volume: float32, of the same shape.
+    """The local fractal dimension of an unfiltered image or volume, by the variation method.
 
-    The variation V_ε is the highest less the lowest value within ε = 1..``max_epsilon`` pixels, and E_ε its
-    mean over a ``window`` (R). The dimension is ``ndim + 1`` less the slope of log E_ε against log ε: 2 for
-    a smooth or flat image, and towards 3 for a rough one. The border is mirrored.
+    The variation V_ε is the highest less the lowest value within ε pixels, and E_ε its mean over a window.
+    The dimension is ``ndim + 1`` less the slope of log E_ε against log ε. The border is mirrored.
+
+    Parameters
+    ----------
+    surface : array of shape (H, W) or (D, H, W)
+        Finite values, in any units.
+    max_epsilon : int
+        The largest ε, in pixels.
+    window : int
+        The window's side R, in pixels.
+
+    Returns
+    -------
+    ndarray of float32
+        Of the same shape. For an image it is 2 where smooth or flat, and rises towards 3 where rough.
+
+    References
+    ----------
+    D. Charalampidis, "Texture Segmentation Using Iterative K-means", MeLi Wiki, University of New Orleans.
+
+    Examples
+    --------
+    >>> float(fractal_dimension(np.zeros((32, 32))).mean().round(2))
+    2.0
     """
     surface = single_channel(surface)
     low, high = float(surface.min()), float(surface.max())

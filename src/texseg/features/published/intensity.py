@@ -1,20 +1,17 @@
 """The papers' baseline: each pixel's own values."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from texseg.arrays import Array, Shape
 from texseg.features.base import FeatureBlock, channel_labels
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
+from texseg.study.study import Study
 
 
 @dataclass(frozen=True)
 class Intensity:
-    """Each channel's value, with no context."""
+    """Each channel's value scaled to about 0..1, with no context: the papers' baseline."""
 
-    def fit(self, study: "Study") -> "IntensityExtractor":
+    def fit(self, study: Study) -> "IntensityExtractor":
         return IntensityExtractor(tuple(f"{label}intensity" for label in channel_labels(study)), study.ndim)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from texseg.base.errors import check_range
 from texseg.features.base import FeatureBlock, channel_labels
 from texseg.filters.bank import GaborBank
 from texseg.filters.masks import MAX_LENGTH
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
+from texseg.study.study import Study
 
 _WORKING_MAPS = 16  # a strip's partial responses and the measure's own arrays
 
@@ -71,7 +69,7 @@ class OrientedFeature:
     def measure(self, steps: tuple[float, ...]) -> Measure:
         raise NotImplementedError
 
-    def fit(self, study: "Study") -> "OrientedExtractor":
+    def fit(self, study: Study) -> "OrientedExtractor":
         steps = tuple(step / (study.scale or 1) for step in study.steps)  # longer lengths are finer pixels
         return OrientedExtractor(self.bank(steps), self.measure(steps), self.invariant, channel_labels(study))
 

@@ -8,7 +8,7 @@ import itertools
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +18,7 @@ from texseg.base.errors import TexsegError, check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock, channel_labels, single_channel
 from texseg.features.published.wavelet_filters import analysis_filters
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
+from texseg.study.study import Study
 
 MAX_ENTRIES = 1 << 16  # of one channel's tree: 8 levels in 2-D and 5 in 3-D
 
@@ -29,7 +27,19 @@ MAX_ENTRIES = 1 << 16  # of one channel's tree: 8 levels in 2-D and 5 in 3-D
 class Wavelet:
     """The wavelet tree centred on each pixel: ``2 ** (levels * ndim)`` coefficients a channel.
 
-    The coefficients x of the coarsest level become ``sign(x) |x| ** weight`` (the paper's w).
+    Parameters
+    ----------
+    wavelet : str
+        The paper's "o1", "bio1" or "bio2", or the name of a discrete wavelet in PyWavelets, such as "db4".
+    levels : int
+        The depth of the tree.
+    weight : float
+        The paper's w: the coefficients x of the coarsest level become ``sign(x) |x| ** weight``.
+
+    References
+    ----------
+    J. Chen and E. C. Frey, "Feature-Based Image Clustering and Segmentation Using Wavelets",
+    arXiv:1907.03591.
     """
 
     wavelet: str = field(
@@ -45,14 +55,21 @@ class Wavelet:
         check_range("levels", self.levels, 1, 16, whole=True)
         check_range("weight", self.weight, 0.05, 6)
 
-    def fit(self, study: "Study") -> "WaveletExtractor":
+    def fit(self, study: Study) -> "WaveletExtractor":
         octaves = tuple(round(math.log2((study.scale or 1) / step)) for step in study.steps)
         return self._extractor(octaves, channel_labels(study))
 
     def bands(self, image: ArrayLike) -> dict[str, Array]:
-        """The undecimated bands of a grey image or volume, in its own units: ``{"LL3": ..., "LH3": ...}``.
+        """The undecimated bands of a grey image or volume. The border is mirrored.
 
-        Each is float32, centred on the image and of its shape. The border is mirrored.
+        Parameters
+        ----------
+        image : array of shape (H, W) or (D, H, W)
+
+        Returns
+        -------
+        dict of ndarray
+            ``{"LL3": ..., "LH3": ...}``. Each is float32, of the image's shape and in its units.
         """
         image = np.asarray(single_channel(image), np.float32)
         tree = self._extractor((0,) * image.ndim, ("",))
@@ -161,7 +178,8 @@ class WaveletExtractor:
                 for offset in itertools.product(*band.offsets)
             ]
         )
-        return FeatureBlock(maps.reshape(-1, *maps.shape[2:]), entries + np.array([0, *self.margin]), shape)
+        entries += np.array([0, *self.margin])
+        return FeatureBlock(maps.reshape(-1, *maps.shape[2:]), entries, shape, self.alignment)
 
     def transform(self, approximation: Array, out: Array) -> None:
         """Fill ``out`` with the bands of an image that is larger by ``reach``.

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,14 +10,12 @@ from texseg.base.errors import check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock
 from texseg.features.cells import cell_windows, random_pixels
-from texseg.features.texture.measures import Measured, Measures
+from texseg.features.texture.measures import CellFeatures, Measures
 from texseg.features.texture.resolution import natural_scale
 from texseg.numerics.codebooks import codebook, histograms, words_of
 from texseg.numerics.raster import Raster
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
+from texseg.study.study import Study
+from texseg.study.window import Window
 
 # Brightness, red against green, and yellow against blue.
 _OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
@@ -31,21 +28,29 @@ _GROUP_WEIGHTS = {
 _GREY_WORDS = 0.7  # words of one plane largely repeat its tone and contrast
 _SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture counts for less
 _SAMPLES = 3000
-_NEIGHBOURS = np.array([0.25, 0.5, 0.25])
 
 
 @dataclass(frozen=True)
 class Texture:
-    """Tone, contrast, Gabor energy, and histograms of colour and texture words learnt from the image."""
+    """The default features: tone, contrast, Gabor energy, and histograms of textons learnt from the image.
+
+    They are measured on cells of 4×4 pixels or 2×2×2 voxels, at the run's ``scale``.
+
+    Parameters
+    ----------
+    n_words : int
+        The textons in each of the two codebooks, of colours and of patterns: 3 to 255.
+    """
 
     n_words: int = field(default=32, metadata={"help": "Words in the colour and in the texture codebook."})
 
     def __post_init__(self) -> None:
         check_range("n_words", self.n_words, 3, 255, whole=True)
 
-    def fit(self, study: "Study") -> "TextureExtractor":
+    def fit(self, study: Study) -> "TextureExtractor":
         rng = np.random.default_rng(study.seed)
-        measures = Measures(study.steps, study.scale or natural_scale(study), _mixing(study, rng))
+        study.feature_scale = study.scale or natural_scale(study)
+        measures = Measures.of(study.steps, study.feature_scale, _mixing(study, rng))
         extractor = TextureExtractor(measures, np.empty((self.n_words, 0)), np.empty((self.n_words, 0)))
         windows = cell_windows(study, extractor, measures.scale)
         measured = parallel_map(extractor.measure, windows)
@@ -65,7 +70,7 @@ class Texture:
         cells = sample([Raster(table, measures.cell, (0,) * study.ndim) for table in tables])
         extractor = replace(extractor, weights=_weights(extractor.groups, cells, study.ndim))
         for window, table in zip(windows, tables, strict=True):
-            extractor.cells(window, table)
+            window.keep_features(extractor, extractor.weighted(table))
         return extractor
 
 
@@ -75,6 +80,7 @@ class TextureExtractor:
     colours: Array  # the codebooks, with a word in each row
     patterns: Array
     weights: Array = field(default_factory=lambda: np.ones(1, np.float32))
+    smoothing: tuple[float, ...] = (0.25, 0.5, 0.25)  # taps that blend each cell with its neighbours
 
     @property
     def groups(self) -> dict[str, list[str]]:
@@ -87,52 +93,30 @@ class TextureExtractor:
         return tuple(name for names in self.groups.values() for name in names)
 
     @property
-    def scale(self) -> float:
-        return self.measures.scale
-
-    @property
     def alignment(self) -> Shape:
         return self.measures.cell
 
     @property
     def halo(self) -> Shape:
-        """For ``compute``, which interpolates towards one more cell."""
-        return tuple(a + b for a, b in zip(self.measures.halo, self.measures.cell, strict=True))
+        return self.measures.halo
 
     @property
     def bytes_per_pixel(self) -> int:
-        """For ``compute``."""
-        return self.cell_bytes + 5 * len(self.names)
-
-    @property
-    def cell_bytes(self) -> int:
         return self.measures.bytes_per_pixel + 6 * len(self.names) // math.prod(self.alignment)
 
     def compute(self, pixels: Array) -> FeatureBlock:
-        table = self._weighted(self.describe(self.measures(pixels)))
-        shape = tuple(n - 2 * halo for n, halo in zip(pixels.shape[1:], self.halo, strict=True))
-        maps = np.empty((len(table), *shape), np.float32)
-        cells = Raster(table, self.alignment, self.alignment)
-        parallel_map(lambda index: np.copyto(maps[index], cells[index].interpolated(shape)), range(len(maps)))
-        return FeatureBlock.of(maps)
+        return self.weighted(self.describe(self.measures(pixels)))
 
-    def cells(self, window: "Window", unweighted: Array | None = None) -> Array:
-        def make() -> tuple[TextureExtractor, Array]:
-            table = self.describe(self.measure(window)) if unweighted is None else unweighted
-            return self, self._weighted(table)  # keeping the extractor alive keeps its id unique
-
-        return window.cached(("cells", id(self)), make)[1]
-
-    def measure(self, window: "Window") -> Measured:
+    def measure(self, window: Window) -> CellFeatures:
         with window.gate:
             return self.measures(window.pixels(self.measures.halo))
 
-    def describe(self, measured: Measured) -> Array:
+    def describe(self, measured: CellFeatures) -> Array:
         """Each cell's entries before they are weighted."""
         cell = self.alignment
 
         def smoothed(values: Array) -> Array:
-            return Raster(values, cell, cell).filtered([_NEIGHBOURS] * len(cell), cell).values
+            return Raster(values, cell, cell).filtered([np.array(self.smoothing)] * len(cell), cell).values
 
         def frequencies(job: tuple[Raster, Array]) -> Array:
             vectors, book = job
@@ -143,12 +127,12 @@ class TextureExtractor:
         jobs = [(measured.colours, self.colours), (measured.patterns, self.patterns)]
         return np.concatenate([*map(smoothed, measured.groups.values()), *parallel_map(frequencies, jobs)])
 
-    def _weighted(self, table: Array) -> Array:
+    def weighted(self, table: Array) -> FeatureBlock:
         table *= self.weights.reshape(-1, *(1,) * len(self.alignment))
-        return table
+        return FeatureBlock.of(table, self.alignment)
 
 
-def _mixing(study: "Study", rng: np.random.Generator) -> Array:
+def _mixing(study: Study, rng: np.random.Generator) -> Array:
     """Opponent colours, or the principal components of any other bands."""
     if study.n_channels == 1:
         return np.ones((1, 1), np.float32)

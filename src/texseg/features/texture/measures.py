@@ -11,38 +11,49 @@ from texseg.arrays import Array, Shape
 from texseg.base.boxes import round_up
 from texseg.base.errors import TexsegError
 from texseg.base.threads import parallel_map
-from texseg.features.cells import cell_of, whole_cells
+from texseg.features.cells import cell_of
 from texseg.features.texture.waves import Band, band
-from texseg.numerics.raster import Raster, pitch_of
+from texseg.numerics.raster import Raster, pitch_of, whole_blocks
 
 # Each wavelength, and the length of the samples that it is measured on.
 _BANDS = {2: ((2.6, 1), (4.5, 1), (9.0, 2), (18.0, 4)), 3: ((2.6, 1), (4.5, 1))}
-_CONTRAST_LENGTHS = (1, 2)
-_CONTRAST_RADIUS = {2: 3, 3: 2}  # in samples
-_TONE_FLOOR = np.float32(0.5)  # a logarithm this mild spreads dark tones and leaves black in reach
-_PATTERN_FLOOR = np.float32(0.006)
+_DIRECTIONS = {2: 6, 3: 9}  # none waves along more than two axes
+_CONTRAST_RADIUS = {2: 3, 3: 2}
 
 
 @dataclass(frozen=True)
-class Measured:
-    """All with a margin of one cell."""
+class CellFeatures:
+    """Tone, contrast and Gabor energy, pooled over each cell, before any texton is assigned.
+
+    Every array has one extra cell on each side, which the 3×3 smoothing of the cells uses up.
+    """
 
     groups: dict[str, Array]  # (maps, *cells)
-    colours: Raster  # what colour words are made of
-    patterns: Raster  # and texture words
+    colours: Raster  # the vectors that colour textons code
+    patterns: Raster  # and those that pattern textons code
 
 
 @dataclass(frozen=True)
 class Measures:
-    """``mixing`` turns the channels into planes, of which the first is the one filtered."""
+    """The filters of the default features. Lengths are in pixels of the finest axis, at scale 1."""
 
     steps: tuple[float, ...]
     scale: float
-    mixing: Array
+    mixing: Array  # turns the channels into planes, of which the first is the one filtered
+    cell: Shape
+    bands: tuple[tuple[float, int], ...]
+    n_directions: int
+    contrast_radius: int  # of the local mean from which contrast is measured, in samples
+    envelope: float = 0.5  # the Gabor filters' σ, in wavelengths
+    truncation: float = 2.4  # where they end, in σ
+    tone_floor: float = 0.5  # a logarithm this mild spreads dark tones and leaves black in reach
+    pattern_floor: float = 0.006
 
-    @cached_property
-    def cell(self) -> Shape:
-        return cell_of(self.steps, self.scale)
+    @classmethod
+    def of(cls, steps: tuple[float, ...], scale: float, mixing: Array) -> "Measures":
+        ndim = len(steps)
+        cell = cell_of(steps, scale)
+        return cls(steps, scale, mixing, cell, _BANDS[ndim], _DIRECTIONS[ndim], _CONTRAST_RADIUS[ndim])
 
     def _pitch(self, length: float) -> Shape:
         return pitch_of(length * self.scale, self.steps)
@@ -50,9 +61,10 @@ class Measures:
     @cached_property
     def _bands(self) -> list[Band]:
         steps = tuple(step / self.scale for step in self.steps)
+        shape = self.n_directions, self.envelope, self.truncation
         bands = [
-            band(wavelength, steps, self._pitch(length), self._pitch(max(length, 2)))
-            for wavelength, length in _BANDS[len(self.steps)]
+            band(wavelength, steps, self._pitch(length), self._pitch(max(length, 2)), *shape)
+            for wavelength, length in self.bands
         ]
         if not any(found.names for found in bands):
             raise TexsegError("every wavelength is under two pixels: raise the scale")
@@ -60,7 +72,7 @@ class Measures:
 
     def _surround(self, length: int) -> list[Array]:
         """The taps of the local mean from which contrast is measured."""
-        radius = _CONTRAST_RADIUS[len(self.steps)] * max(length * self.scale, length)
+        radius = self.contrast_radius * max(length * self.scale, length)
         radii = [round(radius / (step * p)) for step, p in zip(self.steps, self._pitch(length), strict=True)]
         return [(r + 1 - np.abs(np.arange(-r, r + 1))) / (r + 1) ** 2 for r in radii]
 
@@ -68,7 +80,7 @@ class Measures:
     def halo(self) -> Shape:
         # The pyramid uses up one sample of each level, and cells are smoothed with their neighbours.
         reaches = [np.add(b.reach, np.multiply(b.pitch, np.greater(b.pitch, 1))) for b in self._bands]
-        for length in _CONTRAST_LENGTHS:
+        for length in (1, 2):
             reaches.append(
                 np.multiply([len(t) // 2 + 1 for t in self._surround(length)], self._pitch(length))
             )
@@ -89,8 +101,8 @@ class Measures:
             "energy": [f"energy_{name}" for found in self._bands for name in found.names],
         }
 
-    def __call__(self, pixels: Array) -> Measured:
-        channels = Raster(whole_cells(pixels, self.cell, self.halo), (1,) * len(self.cell), self.halo)
+    def __call__(self, pixels: Array) -> CellFeatures:
+        channels = Raster(whole_blocks(pixels, self.cell, self.halo), (1,) * len(self.cell), self.halo)
         channels = channels.reduced(self._pitch(1))
         halved = channels.reduced(self._pitch(2))
         fine, planes = self._mixed(channels, 1), self._mixed(halved, len(self.mixing))
@@ -107,15 +119,15 @@ class Measures:
         worded = [d for d in details[:-2] if d.pitch == details[0].pitch]
         patterns = np.concatenate([detail.values for detail in worded])
         tones = halved.pooled(self.cell, self.cell)
-        tones = self._mixed(tones.holding(_log(tones.values.clip(0), _TONE_FLOOR)), len(self.mixing))
-        return Measured(
+        tones = self._mixed(tones.holding(_log(tones.values.clip(0), self.tone_floor)), len(self.mixing))
+        return CellFeatures(
             {
                 "tone": tones.values,
                 "contrast": np.concatenate(maps[-2:]),
                 "energy": np.concatenate(maps[:-2]),
             },
             (planes if len(self.mixing) > 1 else fine).cropped(self.cell),
-            worded[0].holding(_log(patterns, _PATTERN_FLOOR)),
+            worded[0].holding(_log(patterns, self.pattern_floor)),
         )
 
     def _mixed(self, channels: Raster, count: int) -> Raster:
@@ -139,7 +151,7 @@ class Measures:
         return np.sqrt(magnitudes.pooled(self.cell).values)
 
 
-def _log(values: Array, floor: np.float32) -> Array:
+def _log(values: Array, floor: float) -> Array:
     """Overwrites its argument."""
     values += floor
     return np.log(values, out=values)

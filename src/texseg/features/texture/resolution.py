@@ -1,15 +1,12 @@
 """How many pixels the finest real detail of an image spans."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from texseg.arrays import Array
 from texseg.numerics.raster import Raster, pitch_of
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
+from texseg.study.study import Study
 
 # Second differences grow with their lag by 1 in noise, by up to 2.4 in sharp pictures, by about 3 in
 # enlarged ones and by 4 on a smooth surface.
@@ -21,7 +18,7 @@ _SAMPLE_PIXELS = 1 << 18
 _LINES = 1 << 14  # pixels to judge from
 
 
-def natural_scale(study: "Study") -> float:
+def natural_scale(study: Study) -> float:
     """The power of two by which the image can be reduced and lose no detail."""
     side = math.prod(n * step for n, step in zip(study.extent, study.steps, strict=True)) ** (1 / study.ndim)
     most = min(_MOST, side / _LEAST_SIDE[study.ndim])

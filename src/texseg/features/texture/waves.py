@@ -1,4 +1,7 @@
-"""Magnitudes of complex Gabor filters, sampled no more finely than they vary."""
+"""Magnitudes of complex Gabor filters, sampled no more finely than they vary.
+
+``GaborBank`` gives the paper's real filters at every pixel. These drop samples between the axes' passes.
+"""
 
 import itertools
 import math
@@ -12,10 +15,6 @@ from texseg.arrays import Array, Shape
 from texseg.filters.bank import GaborBank
 from texseg.numerics.raster import Raster
 
-_ENVELOPE = 0.5  # σ, in wavelengths
-_REACH = 2.4  # in σ
-_DIRECTIONS = {2: 6, 3: 9}  # none waves along more than two axes
-
 
 @dataclass(frozen=True)
 class Band:
@@ -25,13 +24,16 @@ class Band:
     steps: tuple[float, ...]
     pitch: Shape
     out: Shape
+    n_directions: int
+    envelope: float  # σ, in wavelengths
+    truncation: float  # in σ
 
     @cached_property
     def _positions(self) -> list[Array]:
         """An even number of taps where the pitch grows, so that each output lies amid its block."""
         positions = []
         for step, pitch, out in zip(self.steps, self.pitch, self.out, strict=True):
-            reach, stride = _REACH * _ENVELOPE * self.wavelength / (step * pitch), out // pitch
+            reach, stride = self.truncation * self.envelope * self.wavelength / (step * pitch), out // pitch
             count = 2 * int(reach) + 1 if stride == 1 else max(stride, 2 * round(reach))
             positions.append((np.arange(count) - (count - 1) / 2) * step * pitch)
         return positions
@@ -48,7 +50,7 @@ class Band:
         sampling = tuple(step * pitch for step, pitch in zip(self.steps, self.pitch, strict=True))
         if 2 * min(sampling) > self.wavelength:
             return []
-        bank = GaborBank((self.wavelength,), _DIRECTIONS[len(sampling)], steps=sampling)
+        bank = GaborBank((self.wavelength,), self.n_directions, steps=sampling)
         directions = bank.directions_at(self.wavelength).round(9)
         named = list(zip(bank.names_at(self.wavelength), directions, strict=True))
         filters = []
@@ -60,7 +62,7 @@ class Band:
 
     def _taps(self, axis: int, slopes: Sequence[float]) -> list[Array]:
         positions = self._positions[axis]
-        envelope = np.exp(-0.5 * (positions / (_ENVELOPE * self.wavelength)) ** 2)
+        envelope = np.exp(-0.5 * (positions / (self.envelope * self.wavelength)) ** 2)
         envelope /= envelope.sum()
         if not slopes[axis]:
             return [envelope]

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -10,17 +10,19 @@ from texseg.arrays import Array
 from texseg.base.errors import TexsegError, TexsegWarning, check_range
 from texseg.base.threads import both
 from texseg.features.base import Extractor
+from texseg.methods.adaptive.cell_sample import CellSample
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.labeller import AdaptiveLabeller, Level
 from texseg.methods.adaptive.merging import CONFUSED, hierarchy
 from texseg.methods.adaptive.metric import projection, region_size, unevenness
 from texseg.methods.adaptive.parts import Partition, Partitioner
-from texseg.methods.adaptive.sample import CellSample
 from texseg.methods.adaptive.tally import Tally
 from texseg.methods.base import class_order
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
+from texseg.methods.refiner import Refiner
+from texseg.methods.refiner.boundaries import BoundaryPlacer
+from texseg.methods.refiner.confidence import Surroundings
+from texseg.methods.refiner.regularisers import Potts
+from texseg.study.study import Study
 
 _LEAST_PARTS = 27
 _SMOOTHNESS_BY_SIZE = (0.35, 0.9, 1.15), (0.6, 0.95, 2.3)
@@ -28,6 +30,9 @@ _SMALL_REGIONS = 0.6  # below this region size, each cell is a node
 _EVEN, _UNEVEN_ODDS = 0.04, 12  # the unevenness of one texture, and what more adds to the first split's odds
 _GRADED_SPLITS, _GRADED_ODDS = 3, 2.2  # the further splits that share in that, and the most that they gain
 _KEPT_LEVELS = 20
+_BOUNDARY_PRICE = 3.2  # at smoothness 1, for each side of a cell
+_HALO_CELLS = {2: 16, 3: 6}
+_CONFIDENCE_RADII = {2: (3, 7), 3: (2, 4)}
 _RULE = "Each further class adds the log odds that it is a texture of its own, and not part of another."
 
 
@@ -44,10 +49,10 @@ class Adaptive:
         if self.smoothness != "auto":
             check_range("smoothness", self.smoothness, 0, 100)
 
-    def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> AdaptiveLabeller:
+    def fit(self, study: Study, extractor: Extractor, n_classes: int | None) -> AdaptiveLabeller:
         return self._fit(study, CellSample.of(study, extractor), n_classes)
 
-    def _fit(self, study: "Study", sample: CellSample, n_classes: int | None) -> AdaptiveLabeller:
+    def _fit(self, study: Study, sample: CellSample, n_classes: int | None) -> AdaptiveLabeller:
         named = max(study.hint_labels, default=1)
         least = max(n_classes or 1, named)
         graph = sample.graph()
@@ -56,8 +61,8 @@ class Adaptive:
             return self._fit(study, replace(sample, fine=True), n_classes)
 
         def cut() -> tuple[Partitioner, Partition]:
-            cutter = self._partitioner(graph, size, sample.hints())
-            return cutter, cutter.start(
+            partitioner = self._partitioner(graph, size, sample.hints())
+            return partitioner, partitioner.start(
                 max(_LEAST_PARTS, least + min(least, _LEAST_PARTS)), least, np.random.default_rng(study.seed)
             )
 
@@ -86,17 +91,13 @@ class Adaptive:
             "class_scores": [[k, round(scores[k], 3)] for k in kept],
             "class_rule": _RULE,
         }
+        halo = tuple(_HALO_CELLS[study.ndim] * side for side in sample.cell)
+        near, far = ((radius,) * study.ndim for radius in _CONFIDENCE_RADII[study.ndim])
+        regulariser = Potts(_BOUNDARY_PRICE * smoothness, halo)
+        refiner = Refiner(regulariser, Surroundings(near, far), BoundaryPlacer(pixels.contrast))
+        levels = {k: _level(tallies[k]) for k in kept}
         return AdaptiveLabeller(
-            {k: _level(tallies[k]) for k in kept},
-            chosen,
-            graph.mean,
-            graph.covariance,
-            sample.cell,
-            sample.reach,
-            pixels.vocabulary,
-            pixels.contrast,
-            smoothness,
-            summary,
+            levels, chosen, graph.mean, graph.covariance, sample.cell, pixels.vocabulary, refiner, summary
         )
 
     def _partitioner(self, graph: Graph, size: float, hints: Array) -> Partitioner:

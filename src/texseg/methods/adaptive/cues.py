@@ -54,7 +54,7 @@ def log_odds(evidence: Array, count: int) -> float:
     return float(np.max(evidence @ _ODDS + _ODDS_OF_COUNT * np.log(count) + _ODDS_OFFSETS))
 
 
-def cues(cutter: Partitioner, tally: Tally) -> Array:
+def cues(partitioner: Partitioner, tally: Tally) -> Array:
     """Logarithms, ``(parts, parts, cues)``."""
     sizes, total = tally.sizes, tally.sizes.sum()
     means = tally.points / sizes[:, None]
@@ -66,7 +66,7 @@ def cues(cutter: Partitioner, tally: Tally) -> Array:
     # Where two parts hardly touch, their boundary is taken to be like the usual one.
     imagined = 0.05 * rim + 1
     mixes = np.sqrt(tally.neighbours / (tally.neighbours.sum(axis=1, keepdims=True) + 1))
-    whiten = cutter.whitening(sizes, means)
+    whiten = partitioner.whitening(sizes, means)
     separations = _squared_distances(means @ whiten)
     spreads = (
         _spreads(tally.squares / sizes[:, None, None], means, means @ whiten @ whiten.T) / separations**2

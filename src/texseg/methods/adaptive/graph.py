@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.numerics.potts import Lattice
+from texseg.numerics.potts import Lattice, relative_steps
 
 _GAP = 8  # in nodes: more than any lag
 
@@ -34,7 +34,7 @@ class Graph:
         vectors = np.concatenate([rows_of(t, a) for t, a in zip(tables, actives, strict=True)])
         mean = np.full(len(vectors), 1 / len(vectors), np.float32) @ vectors
         vectors = np.subtract(vectors, mean, order="C")
-        return cls(vectors, mean, nodes, relative(sides))
+        return cls(vectors, mean, nodes, relative_steps(sides))
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -91,7 +91,3 @@ def rows_of(table: Array, active: Array) -> Array:
     """The active places of ``(entries, *grid)``, one in each row."""
     flat = table.reshape(len(table), -1)
     return (flat if active.all() else flat.compress(active.ravel(), axis=1)).T
-
-
-def relative(sides: tuple[float, ...]) -> tuple[float, ...]:
-    return tuple(round(side / min(sides), 3) for side in sides)

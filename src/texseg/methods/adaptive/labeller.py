@@ -3,31 +3,21 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.features.base import Extractor
-from texseg.features.cells import cells_of, valid_cells
-from texseg.methods.adaptive.boundaries import Boundaries, contradictions
-from texseg.methods.adaptive.confidence import confidence
-from texseg.methods.adaptive.graph import relative, rows_of
+from texseg.methods.adaptive.graph import rows_of
 from texseg.methods.adaptive.metric import distances, whitening
-from texseg.methods.adaptive.parts import FORBIDDEN
-from texseg.methods.adaptive.pixels import Pixels, Vocabulary
+from texseg.methods.adaptive.pixels import Vocabulary
 from texseg.methods.base import Labelling
-from texseg.numerics.potts import Lattice, padded_count
+from texseg.methods.refiner import Refiner
+from texseg.methods.refiner.costs import ClassCosts
+from texseg.study.window import Window
 
-if TYPE_CHECKING:
-    from texseg.study.window import Window
-
-_RIDGE = 0.1
-_UNEXPLAINED = 15.0  # stands for a cell's squared distance in the directions that tell no classes apart
-_BOUNDARY_PRICE = 3.2  # at smoothness 1, for each side of a cell
-_SWEEPS = 6
-_BAND_SHARE = 0.1
-_HALO_CELLS = {2: 16, 3: 6}
+_BAND_SHARE = 0.1  # of the pixels, that lie near a boundary
 
 
 @dataclass(frozen=True)
@@ -41,18 +31,16 @@ class Level:
 
 @dataclass(frozen=True)
 class AdaptiveLabeller:
-    on_cells: ClassVar[bool] = True
-
     levels: dict[int, Level]
     n_classes: int
     mean: Array  # of the cells' feature vectors
     covariance: Array
     cell: Shape
-    reach: Shape
     vocabulary: Vocabulary
-    contrast: float
-    smoothness: float
+    refiner: Refiner
     summary: dict[str, Any]
+    ridge: float = 0.1
+    unexplained: float = 15.0  # stands for a cell's squared distance in the directions that part no classes
 
     @property
     def class_counts(self) -> tuple[int, ...]:
@@ -67,47 +55,33 @@ class AdaptiveLabeller:
 
     @property
     def halo(self) -> Shape:
-        return tuple(_HALO_CELLS[len(self.cell)] * side for side in self.cell)
+        return self.refiner.halo
 
     @property
     def bytes_per_pixel(self) -> int:
-        # Messages take a float for each link and class, on the cells and then on a band round the boundaries.
-        lanes = padded_count(self.n_classes)
-        per_node = 4 * lanes * (len(self.cell) ** 2 + 4) + 40 * len(self.cell) ** 2
+        per_node = self.refiner.regulariser.bytes_per_sample(self.n_classes)
         return 20 + round(per_node * (_BAND_SHARE + 0.5 / math.prod(self.cell)))
 
     @cached_property
     def _discriminants(self) -> Array:
-        """``(entries, classes - 1)``: what tells the classes apart, with unit spread within them."""
+        """``(entries, classes - 1)``: the linear discriminants, with unit spread within the classes."""
         level = self.levels[self.n_classes]
         means = level.means.astype(float)
-        whiten = whitening(self.covariance - (means.T * level.shares) @ means, self.covariance, _RIDGE)
-        return (whiten @ np.linalg.qr(((means[1:] - means[0]) @ whiten).T)[0]).astype(np.float32)
+        within = self.covariance - (means.T * level.shares) @ means
+        whiten = whitening(within, self.covariance, self.ridge)
+        basis = np.linalg.qr(((means[1:] - means[0]) @ whiten).T)[0]
+        return (whiten @ basis).astype(np.float32)
 
-    def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
-        if self.n_classes == 1:
-            return Labelling(np.ones(window.shape, np.uint8), np.ones(window.shape, np.float32))
+    def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
         level, directions = self.levels[self.n_classes], self._discriminants
-        active = valid_cells(window, self.cell)
-        table = cells_of(window, extractor, self.cell)
+        active, table = window.valid_blocks(self.cell), window.features(extractor, self.cell).stacked()
         points = rows_of(np.tensordot(directions.T, table, 1), active) - self.mean @ directions
-        costs = distances(points, level.means @ directions, _UNEXPLAINED)
-        cell_costs = np.zeros((*active.shape, self.n_classes), np.float32)
-        cell_costs[active] = costs
-        if window.hints is not None:
-            costs += FORBIDDEN * contradictions(window.hints, self.cell, active, self.n_classes)
-        steps = relative(tuple(np.multiply(self.cell, window.steps)))
-        lattice = window.cached(("lattice", self.cell), lambda: Lattice.over(active, steps))
-        cells = np.zeros(active.shape, np.uint8)
-        cells[active] = lattice.beliefs(costs, _BOUNDARY_PRICE * self.smoothness, _SWEEPS).argmin(axis=1)
-        placed = Boundaries(
-            window,
-            Pixels.of(window, self.reach),
-            self.vocabulary,
-            self.vocabulary.costs(level.word_counts),
-            self.cell,
-            cell_costs,
-            self.contrast,
-        ).placed(cells)
-        sureness = confidence(placed, window.valid, cells, active, cell_costs, self.cell) if details else None
-        return Labelling(placed.labels + 1, sureness)
+        costs = np.zeros((*active.shape, self.n_classes), np.float32)
+        costs[active] = distances(points, level.means @ directions, self.unexplained)
+        at_pixels = self.vocabulary.pixel_costs(window, level.word_counts)
+        return ClassCosts(window, np.moveaxis(costs, -1, 0), self.cell, at_pixels)
+
+    def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:
+        if self.n_classes == 1:
+            return Labelling.uniform(window.shape)
+        return self.refiner(self.costs(window, extractor), details)

@@ -28,14 +28,14 @@ _BY_APPEARANCE = _Rule(cues.by_appearance, (10,))
 
 
 def hierarchy(
-    cutter: Partitioner, parts: Partition, words: Array
+    partitioner: Partitioner, parts: Partition, words: Array
 ) -> tuple[dict[int, Tally], dict[int, float]]:
     """For each number of classes, their sums, and the log odds that the two most alike differ."""
-    start = Tally.of(cutter, parts, words)
-    tallies, odds = _descend(cutter, parts, start, words, _IN_CONTEXT)
+    start = Tally.of(partitioner, parts, words)
+    tallies, odds = _descend(partitioner, parts, start, words, _IN_CONTEXT)
     confused = [k for k, tally in tallies.items() if k <= _MOST_PHASES and tally.confusion > CONFUSED]
     if confused:
-        plain = _descend(cutter, parts, start, words, _BY_APPEARANCE)[0]
+        plain = _descend(partitioner, parts, start, words, _BY_APPEARANCE)[0]
         tallies |= {k: plain[k] for k in confused if k in plain and _is_clearer(plain[k], tallies[k])}
     return tallies, odds
 
@@ -49,7 +49,7 @@ def _is_clearer(plain: Tally, usual: Tally) -> bool:
 
 
 def _descend(
-    cutter: Partitioner, parts: Partition, tally: Tally, words: Array, rule: _Rule
+    partitioner: Partitioner, parts: Partition, tally: Tally, words: Array, rule: _Rule
 ) -> tuple[dict[int, Tally], dict[int, float]]:
     tallies: dict[int, Tally] = {}
     odds: dict[int, float] = {}
@@ -61,7 +61,7 @@ def _descend(
         allowed = np.triu(np.outer(tally.tags, tally.tags) == 0, 1)  # hinted parts stay apart
         if not allowed.any():
             return tallies, odds
-        evidence = cues.cues(cutter, tally)
+        evidence = cues.cues(partitioner, tally)
         kept, gone = divmod(
             int(np.where(allowed, evidence @ rule.weights(tally), np.inf).argmin()), len(tally)
         )
@@ -69,5 +69,5 @@ def _descend(
         tally = tally.merged(kept, gone)
         owners = np.where(owners == gone, kept, owners - (owners > gone))
         if len(tally) in rule.tidy_at:
-            parts = cutter.tidied(Partition(owners[parts.labels], tally.tags), count - 1)
-            tally, owners = Tally.of(cutter, parts, words), np.arange(len(parts))
+            parts = partitioner.tidied(Partition(owners[parts.labels], tally.tags), count - 1)
+            tally, owners = Tally.of(partitioner, parts, words), np.arange(len(parts))

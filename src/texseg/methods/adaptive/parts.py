@@ -9,6 +9,7 @@ from texseg.arrays import Array
 from texseg.base.threads import checkpoint
 from texseg.methods.adaptive.graph import Graph, covariance
 from texseg.methods.adaptive.metric import class_sums, distances, whitening
+from texseg.methods.refiner.costs import FORBIDDEN
 from texseg.numerics.kmeans import cluster, scattered_centres
 from texseg.numerics.vectors import Vectors
 
@@ -19,7 +20,6 @@ _SWEEPS = 4
 _BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
 _STROKES = 6  # of one label that get their own parts; smaller ones join the largest
 _ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off
-FORBIDDEN = 1e3  # a cost that no saving in boundary makes up for
 _SAMPLE = 8000
 
 

@@ -1,21 +1,17 @@
 """What a single pixel says about its class: its colour, and the pattern of its nearest neighbours."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.numerics.codebooks import codebook, words_of
-
-if TYPE_CHECKING:
-    from texseg.study.window import Window
+from texseg.study.window import Window
 
 _TONE_WORDS, _COLOUR_WORDS, _PATTERN_WORDS = 16, 40, 32
-_FAINT = np.float32(0.03)  # patterns stronger than this differ in shape more than in strength
-_STRAYS = 0.05  # no word is impossible: a class has strays, and a small class has few samples
-_COLOUR_WEIGHT, _PATTERN_WEIGHT, _MIDWAY_WEIGHT = 0.45, 0.8, 3.5
+FAINT = 0.03  # patterns stronger than this differ in shape more than in strength
 _SAMPLE = 2000
 
 
@@ -28,7 +24,7 @@ class Pixels:
     reach: Shape  # the distance to a neighbour
 
     @classmethod
-    def of(cls, window: "Window", reach: Shape) -> "Pixels":
+    def of(cls, window: Window, reach: Shape) -> "Pixels":
         def read() -> Pixels:
             channels = window.pixels(reach)
             mean = np.full(len(channels), 1 / len(channels), np.float32)
@@ -36,7 +32,7 @@ class Pixels:
 
         return window.cached(("pixel words", reach), read)
 
-    def describe(self, positions: Array) -> tuple[Array, Array]:
+    def describe(self, positions: Array, faint: float = FAINT) -> tuple[Array, Array]:
         """The colours and patterns, each ``(entries, n)``, at positions in or just past the window."""
         shape, ndim = self.brightness.shape, len(self.reach)
         jumps = np.array(self.brightness.strides) // self.brightness.itemsize
@@ -48,7 +44,7 @@ class Pixels:
         patterns = self.brightness.take((offsets * self.reach @ jumps)[:, None] + places)
         patterns -= self.brightness.take(places)
         lengths = np.sqrt(np.einsum("ij,ij->j", patterns, patterns)) + np.float32(1e-6)
-        patterns *= np.log1p(lengths / _FAINT) / lengths
+        patterns *= np.log1p(lengths / np.float32(faint)) / lengths
         return self.channels.reshape(len(self.channels), -1).take(places, axis=1), patterns
 
 
@@ -58,12 +54,20 @@ class Vocabulary:
 
     colours: Array
     patterns: Array
+    reach: Shape  # the distance from a pixel to the neighbours in its pattern
+    faint: float = FAINT
+    strays: float = 0.05  # no word is impossible: a class has strays, and a small class has few samples
+    colour_weight: float = 0.45
+    pattern_weight: float = 0.8
+    midway_weight: float = 3.5
 
     @classmethod
-    def of(cls, colours: Array, patterns: Array, rng: np.random.Generator) -> "Vocabulary":
+    def of(cls, colours: Array, patterns: Array, reach: Shape, rng: np.random.Generator) -> "Vocabulary":
         some = rng.integers(colours.shape[1], size=_SAMPLE)
         count = _COLOUR_WORDS if len(colours) > 1 else _TONE_WORDS
-        return cls(codebook(colours[:, some], count, rng), codebook(patterns[:, some], _PATTERN_WORDS, rng))
+        return cls(
+            codebook(colours[:, some], count, rng), codebook(patterns[:, some], _PATTERN_WORDS, rng), reach
+        )
 
     def __len__(self) -> int:
         return len(self.colours) + len(self.patterns)
@@ -73,15 +77,28 @@ class Vocabulary:
             [words_of(colours, self.colours), words_of(patterns, self.patterns) + len(self.colours)]
         )
 
-    def costs(self, counts: Array) -> Array:
+    def pixel_costs(self, window: Window, counts: Array) -> Callable[[Array], tuple[Array, Array]]:
+        """``ClassCosts.at_pixels``, for classes in which the words have these ``counts``."""
+        pixels, word_costs = Pixels.of(window, self.reach), self._word_costs(counts)
+
+        def at_pixels(positions: Array) -> tuple[Array, Array]:
+            colours, patterns = pixels.describe(positions, self.faint)
+            return word_costs.take(self.words(colours, patterns), axis=0), colours
+
+        return at_pixels
+
+    def _word_costs(self, counts: Array) -> Array:
         """``(words, classes)``: how badly each word suits each class, from their ``counts`` in each."""
         chances = 2 * counts / counts.sum(axis=1, keepdims=True).clip(1)
-        surprise = -np.log(chances + _STRAYS * chances.mean(axis=0) + 1e-4).T
+        surprise = -np.log(chances + self.strays * chances.mean(axis=0) + 1e-4).T
         # Surprise alone gives a blurred edge to the more varied class. Distance puts it midway.
         seen = counts[:, : len(self.colours)]
         means = seen @ self.colours / seen.sum(axis=1, keepdims=True).clip(1)
         squares = np.square(self.colours[:, None] - means).sum(axis=2)
         distances = np.sqrt(1 + squares / (np.vdot(squares, seen.T) / seen.sum() + 1e-6))
         colours, patterns = np.split(surprise, [len(self.colours)])
-        found = [_COLOUR_WEIGHT * colours + _MIDWAY_WEIGHT * distances, _PATTERN_WEIGHT * patterns]
+        found = [
+            self.colour_weight * colours + self.midway_weight * distances,
+            self.pattern_weight * patterns,
+        ]
         return np.concatenate(found).astype(np.float32, order="C")

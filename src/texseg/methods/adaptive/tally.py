@@ -24,8 +24,8 @@ class Tally:
     crossings: Array  # (parts, parts, 2 + directions): see ``Partitioner.crossings``
 
     @classmethod
-    def of(cls, cutter: Partitioner, parts: Partition, words: Array) -> "Tally":
-        graph, labels, count = cutter.graph, parts.labels, len(parts)
+    def of(cls, partitioner: Partitioner, parts: Partition, words: Array) -> "Tally":
+        graph, labels, count = partitioner.graph, parts.labels, len(parts)
 
         def pairs(first: Array, second: Array) -> Array:
             return np.bincount(first * count + second, minlength=count**2).reshape(count, count)
@@ -33,17 +33,19 @@ class Tally:
         neighbours = pairs(*labels[graph.pairs(_CONTEXT_LAG)])
         first, second = labels[graph.links[1:3]]
         sizes = np.bincount(labels)
-        members = np.split(cutter.points[labels.astype(np.int16).argsort(kind="stable")], sizes.cumsum()[:-1])
+        members = np.split(
+            partitioner.points[labels.astype(np.int16).argsort(kind="stable")], sizes.cumsum()[:-1]
+        )
         return cls(
             parts.tags,
             sizes.astype(float),
-            class_sums(cutter.points, labels, count),
+            class_sums(partitioner.points, labels, count),
             np.array([points.T @ points for points in members], float),
             class_sums(graph.vectors, labels, count),
             class_sums(words, labels, count),
             neighbours + neighbours.T,
-            pairs(labels, cutter.costs(parts).argmin(axis=1)),
-            class_sums(cutter.crossings, first * count + second, count**2).reshape(count, count, -1),
+            pairs(labels, partitioner.costs(parts).argmin(axis=1)),
+            class_sums(partitioner.crossings, first * count + second, count**2).reshape(count, count, -1),
         )
 
     def __len__(self) -> int:

@@ -1,43 +1,57 @@
 """Chan and Vese's active contour without edges, on feature vectors."""
 
-import math
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array
 from texseg.base.errors import TexsegError, TexsegWarning, check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
-from texseg.methods.base import Labeller, Labelling
-from texseg.methods.confidence import margin_confidence
+from texseg.methods.base import Labeller
 from texseg.methods.published.classes import CentreSettings, Classes
-from texseg.methods.published.kmeans import CentreLabeller
+from texseg.methods.published.labeller import CentreLabeller
+from texseg.methods.refiner import Refiner
+from texseg.methods.refiner.confidence import Margin
+from texseg.methods.refiner.costs import ClassCosts
+from texseg.methods.refiner.regularisers import ShortestContour, contour_bytes
 from texseg.methods.sample import Sample, class_means
-from texseg.numerics.kmeans import Anchors, lloyd
-from texseg.numerics.neighbours import least_index, window_radii
+from texseg.numerics.kmeans import lloyd
+from texseg.numerics.neighbours import window_radii
 from texseg.numerics.vectors import Vectors, distance_maps, separations
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
+from texseg.study.study import Study
 
 _FIT_PIXELS = 1 << 20
 _LIKELY_MOST_CLASSES = 8  # to budget memory for, before the classes are counted
 _CONFIDENCE_WIDTH = 5
-_STROKE_PRICE = 100  # in units of the smoothness: more than any boundary round one pixel costs
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChanVese:
     """Minimise λ₁ Σ_inside |F - F₁|² + λ₂ Σ_outside |F - F₂|² + μ × length, in units of F's variance.
 
-    Inside is label 2 and outside label 1. Inside is the class that grows from ``contour``, an array of the
-    image's shape that is above 0 inside; without one it is the brighter class. With more than two classes,
-    label 1 takes λ₂ and all the others λ₁. The model's summary says whether the means converged.
+    Inside is label 2 and outside label 1. With more than two classes, label 1 takes λ₂ and all the others
+    λ₁. The model's summary says whether the means converged.
+
+    Parameters
+    ----------
+    smoothness : float
+        μ, the cost of one pixel's length of boundary.
+    inside_weight, outside_weight : float
+        λ₁ and λ₂.
+    contour : array of the image's shape, optional
+        Above 0 where the inside starts. Without one K-means gives the start, with the brighter inside.
+    max_iterations : int
+        The most updates of the means.
+    tolerance : float
+        It stops once the pixels' class means move less than this share of a class's spread.
+
+    References
+    ----------
+    J. Chen and E. C. Frey, "Feature-Based Image Clustering and Segmentation Using Wavelets",
+    arXiv:1907.03591.
     """
 
     smoothness: float = field(
@@ -62,8 +76,8 @@ class ChanVese:
         check_range("max_iterations", self.max_iterations, 1, 10_000, whole=True)
         check_range("tolerance", self.tolerance, 0, 10)
 
-    def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> Labeller:
-        needed = _solver_bytes(study.ndim, n_classes or _LIKELY_MOST_CLASSES)
+    def fit(self, study: Study, extractor: Extractor, n_classes: int | None) -> Labeller:
+        needed = contour_bytes(study.ndim, n_classes or _LIKELY_MOST_CLASSES)
         sample = Sample.of(study, extractor, _FIT_PIXELS, needed)
         table = sample.table()
         start = CentreSettings(tolerance=0.01)
@@ -75,10 +89,11 @@ class ChanVese:
         variance = float(table.var(axis=1).sum()) or 1.0
         weights = np.full(len(classes.centres), self.inside_weight / variance, np.float32)
         weights[0] = self.outside_weight / variance
-        labeller = ContourLabeller(
-            classes.centres, study.steps, classes.summary, weights, float(self.smoothness)
-        )
-        return self._alternate(labeller, sample, table, classes.anchors)
+        iterations = 120 + round(20 * min(self.smoothness, 50))  # a stiffer contour feels farther pixels
+        contour = ShortestContour(weights, float(self.smoothness), study.steps, iterations)
+        centres, report = self._alternate(contour, classes, sample, table)
+        margin = Margin(separations(centres), window_radii(_CONFIDENCE_WIDTH, study.steps))
+        return CentreLabeller(centres, Refiner(contour, margin), classes.summary | report)
 
     def _inside(self, sample: Sample, n_classes: int | None) -> Array:
         if n_classes not in (None, 2) or sample.hints.max() > 2:
@@ -95,39 +110,32 @@ class ChanVese:
         return inside
 
     def _alternate(
-        self, labeller: "ContourLabeller", sample: Sample, table: Array, anchors: Anchors | None
-    ) -> "ContourLabeller":
+        self, contour: ShortestContour, classes: Classes, sample: Sample, table: Array
+    ) -> tuple[Array, dict[str, Any]]:
         """Find the regions for the means and the means of the regions in turn."""
-        solvers = [labeller.solver(window) for window in sample.windows]
+        solvers, centres = [contour.solver(window) for window in sample.windows], classes.centres
 
         def improve(index: int) -> Array:
             window = sample.windows[index]
-            distances = distance_maps(window.features(sample.extractor), labeller.centres)
-            return solvers[index](labeller.costs(distances, window), labeller.effort // 5)
+            block = window.features(sample.extractor)
+            costs = ClassCosts(window, distance_maps(block, centres), block.pitch)
+            return solvers[index](contour.weighted(costs), contour.iterations // 5)
 
         iterations, converged = 0, False
         while iterations < self.max_iterations and not converged:
             labels = sample.at_points(parallel_map(improve, range(len(solvers))))
-            centres = class_means(table, labels, labeller.centres)
-            if anchors:
-                anchors.pull(centres)
+            previous, centres = centres, class_means(table, labels, centres)
+            if classes.anchors:
+                classes.anchors.pull(centres)
             spread = float(np.square(table - centres.T.take(labels, axis=1)).sum()) / len(labels)
             # By pixel and not by class, since the mean of a class that has all but vanished never rests.
-            moved = np.square(centres - labeller.centres).sum(axis=1)[labels].mean()
+            moved = np.square(centres - previous).sum(axis=1)[labels].mean()
             converged = bool(self.tolerance > 0 and moved <= self.tolerance**2 * spread)
-            labeller, iterations = replace(labeller, centres=centres), iterations + 1
+            iterations += 1
         if not converged and self.tolerance > 0:
             message = f"Chan-Vese had not converged after max_iterations = {iterations}"
             warnings.warn(message, TexsegWarning, stacklevel=2)
-        report = {"iterations": iterations, "converged": converged, "inertia": spread}
-        return replace(labeller, summary=labeller.summary | report)
-
-
-def _solver_bytes(ndim: int, n_classes: int) -> int:
-    links = ndim**2
-    if n_classes <= 2:
-        return 80 + 4 * links
-    return 20 * links + (4 * links + 24) * 8 * math.ceil(n_classes / 8)
+        return centres, {"iterations": iterations, "converged": converged, "inertia": spread}
 
 
 def _from_contour(best: Classes, inside: Array, table: Array) -> Classes:
@@ -145,50 +153,3 @@ def _from_contour(best: Classes, inside: Array, table: Array) -> Classes:
     brighter = Vectors.of(table).nearest(best.centres)[0]
     darker_inside = not best.anchors and np.corrcoef(brighter, inside)[0, 1] < -0.1
     return replace(best, centres=best.centres[::-1]) if darker_inside else best
-
-
-@dataclass(frozen=True)
-class ContourLabeller(CentreLabeller):
-    weights: Array  # each class's λ over the features' variance
-    smoothness: float
-
-    @property
-    def effort(self) -> int:
-        """The most iterations that a contour takes. A stiffer one feels pixels from farther away."""
-        return 120 + round(20 * min(self.smoothness, 50))
-
-    @property
-    def halo(self) -> Shape:
-        return tuple(math.ceil(self.effort / 6 / step) for step in self.steps)
-
-    @property
-    def bytes_per_pixel(self) -> int:
-        return _solver_bytes(len(self.steps), self.n_classes)
-
-    def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
-        distances = distance_maps(window.features(extractor), self.centres)
-        labels = self.solver(window)(self.costs(distances, window), self.effort)
-        if not details:
-            return Labelling(labels + 1)
-        radii = window_radii(_CONFIDENCE_WIDTH, self.steps)
-        return Labelling(
-            labels + 1, margin_confidence(distances, labels, separations(self.centres), radii, window.valid)
-        )
-
-    def costs(self, distances: Array, window: "Window") -> Array:
-        """What each class costs at each pixel. Strokes bind, so that the contour is drawn round them."""
-        costs = distances * self.weights.reshape(-1, *[1] * len(self.steps))
-        if window.hints is not None:
-            painted = window.hints > 0
-            wrong = window.hints[painted] != np.arange(1, self.n_classes + 1)[:, None]
-            costs[:, painted] = wrong * (1 + _STROKE_PRICE * self.smoothness)
-        return costs
-
-    def solver(self, window: "Window") -> Callable[[Array, int], Array]:
-        """A function from a window's costs and a number of iterations to its labels 0..K-1."""
-        from texseg.numerics.contour import Contour, Contours
-
-        if self.n_classes == 1 or self.smoothness == 0:
-            return lambda costs, _: least_index(costs)
-        kind = Contour if self.n_classes == 2 else Contours
-        return kind(window.shape, self.smoothness, self.steps, window.valid).advance

@@ -30,12 +30,7 @@ class Classes:
 
 @dataclass(frozen=True, kw_only=True)
 class CentreSettings:
-    """How K-means starts and stops.
-
-    It stops after ``max_iterations``, or once the centres' moves add up to less than ``tolerance`` (T_h)
-    times the root-mean-square distance of a vector from its centre. ``centres`` is ``(K, entries)``, in the
-    units of the feature maps.
-    """
+    """How K-means starts and stops. `KMeans` describes each setting."""
 
     start: Literal["k-means++", "random"] = field(
         default="k-means++", metadata={"help": "How the starting centres are drawn."}

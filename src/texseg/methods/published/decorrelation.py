@@ -4,6 +4,8 @@ import numpy as np
 
 from texseg.arrays import Array
 
+Probes = tuple[Array, Array]  # points and offsets
+
 _RIDGE = 0.2
 _LEAST_SPREAD = 0.1  # of the typical one, so that nearly constant entries do not blow the metric up
 _POINTS = 4096
@@ -28,7 +30,7 @@ def decorrelation(raw: Array, smoothed: Array) -> Array | None:
     return (spread[:, None] * (axes / np.sqrt(values + _RIDGE)) @ axes.T / spread).astype(np.float32)
 
 
-def probes_for(centres: Array, transform: Array) -> tuple[Array, Array]:
+def probes_for(centres: Array, transform: Array) -> Probes:
     """Points and offsets such that ``|x - point|² + offset`` ranks centres as ``|transform (x - centre)|²``.
 
     The two differ by a term that is the same for every centre, so no pixel need be transformed.

@@ -2,36 +2,44 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegWarning, check_range
 from texseg.features.base import Extractor
-from texseg.methods.base import Labeller, Labelling
+from texseg.methods.base import Labeller
 from texseg.methods.published.classes import CentreSettings, Classes
-from texseg.methods.published.kmeans import CentreLabeller
+from texseg.methods.published.labeller import CentreLabeller
+from texseg.methods.refiner import Refiner
+from texseg.methods.refiner.confidence import Membership
+from texseg.methods.refiner.regularisers import WindowMean
 from texseg.methods.sample import Sample
 from texseg.numerics.kmeans import Anchors, settled
-from texseg.numerics.neighbours import least_index
-from texseg.numerics.vectors import Vectors, distance_maps, nearest_map, separations
+from texseg.numerics.memberships import power_in_place, shares_and_least
+from texseg.numerics.vectors import Vectors, separations
+from texseg.study.study import Study
 
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
-
-_TINY = np.float32(1e-30)
 _KEPT_APART = 0.5  # the least share of their K-means distance that two centres may shrink to
 _HARD = 1.01  # as good as K-means, so there is no point in going lower
 
 
 @dataclass(frozen=True, kw_only=True)
 class FuzzyCMeans(CentreSettings):
-    """Bezdek's fuzzy c-means, started from K-means. ``fuzziness`` is the exponent q.
+    """Bezdek's fuzzy c-means, started from K-means. The result's ``memberships`` holds each class's share.
 
-    On long, noisy vectors the usual q = 2 draws the centres together into one. Where that happens, q - 1
-    is halved until they stay apart, with a warning if q was given.
+    Parameters
+    ----------
+    fuzziness : float, optional
+        The exponent q, above 1. On long, noisy vectors the usual q = 2 draws the centres together into one.
+        Where that happens, q - 1 is halved until they stay apart, with a warning if q was given.
+    start, centres, restarts, max_iterations, tolerance
+        As for `KMeans`.
+
+    References
+    ----------
+    J. Chen and E. C. Frey, "Feature-Based Image Clustering and Segmentation Using Wavelets",
+    arXiv:1907.03591.
     """
 
     fuzziness: float | None = field(
@@ -44,7 +52,7 @@ class FuzzyCMeans(CentreSettings):
         if self.fuzziness is not None:
             check_range("fuzziness", self.fuzziness, 1.001, 10)
 
-    def fit(self, study: "Study", extractor: Extractor, n_classes: int | None) -> Labeller:
+    def fit(self, study: Study, extractor: Extractor, n_classes: int | None) -> Labeller:
         sample = Sample.of(study, extractor)
         table = sample.table()
         classes = self.find_classes(sample, table, n_classes, study.seed)
@@ -58,7 +66,8 @@ class FuzzyCMeans(CentreSettings):
             )
             warnings.warn(message, TexsegWarning, stacklevel=2)
         summary = {"fuzziness": fuzziness, "iterations": found.iterations, "converged": found.converged}
-        return FuzzyLabeller(found.centres, study.steps, classes.summary | summary, fuzziness)
+        refiner = Refiner(WindowMean((0,) * study.ndim), Membership(fuzziness))
+        return CentreLabeller(found.centres, refiner, classes.summary | summary)
 
     def _kept_apart(self, table: Array, classes: Classes) -> tuple[float, "FuzzyClustering"]:
         fuzziness = float(self.fuzziness or 2)
@@ -70,22 +79,6 @@ class FuzzyCMeans(CentreSettings):
             if not found.merging:
                 return fuzziness, found
             fuzziness = (1 + fuzziness) / 2
-
-
-@dataclass(frozen=True)
-class FuzzyLabeller(CentreLabeller):
-    fuzziness: float
-
-    @property
-    def bytes_per_pixel(self) -> int:
-        return 24 + 12 * self.n_classes
-
-    def label(self, window: "Window", extractor: Extractor, details: bool) -> Labelling:
-        if not details:
-            return Labelling(nearest_map(window.features(extractor), self.centres) + 1)
-        distances = distance_maps(window.features(extractor), self.centres)
-        shares = memberships(distances, self.fuzziness)
-        return Labelling(least_index(distances) + 1, shares.max(axis=0), {"memberships": shares})
 
 
 @dataclass(frozen=True)
@@ -116,8 +109,8 @@ def fuzzy_cluster(
 
     def tally(start: int, stop: int) -> Array:
         distances = vectors.part(start, stop).distances(centres)
-        shares, least = _shares(distances, fuzziness)
-        weights = _power(shares, fuzziness)
+        shares, least = shares_and_least(distances, fuzziness)
+        weights = power_in_place(shares, fuzziness)
         spread = np.full(len(weights), least.sum() / vectors.count)
         sums = weights @ centred[:, start:stop].T, weights @ np.ones(stop - start, np.float32)
         return np.column_stack([*sums, spread]).astype(np.float64)
@@ -132,33 +125,3 @@ def fuzzy_cluster(
         converged = settled(previous, centres, totals[0, -1], tolerance)
         merging = bool((separations(centres) < floor).any())
     return FuzzyClustering(centres, iterations, converged, merging)
-
-
-def memberships(distances: Array, fuzziness: float) -> Array:
-    """Shares that sum to 1 along the first axis, from squared distances."""
-    return _shares(distances.copy(), fuzziness)[0]
-
-
-def _shares(distances: Array, fuzziness: float) -> tuple[Array, Array]:
-    """The memberships, written over the distances, and the least distances.
-
-    They are powers of ratios to the least distance, which cannot overflow however near to 1 q is.
-    """
-    distances += _TINY
-    least = distances.min(axis=0)
-    shares = _power(np.divide(least, distances, out=distances), 1 / (fuzziness - 1))
-    shares *= 1 / shares.sum(axis=0)
-    return shares, least
-
-
-def _power(shares: Array, exponent: float) -> Array:
-    """Raise values in 0..1 to a power in place, and keep them above 0, so that no class loses all weight."""
-    if exponent == 1:
-        return shares
-    if exponent == 2:
-        shares += _TINY**0.5  # far quicker than a maximum, and lost in any share that matters
-        return np.square(shares, out=shares)
-    np.maximum(shares, _TINY ** min(1 / exponent, 1), out=shares)
-    np.log(shares, out=shares)  # NumPy vectorises log and exp, but not power
-    shares *= exponent
-    return np.exp(shares, out=shares)

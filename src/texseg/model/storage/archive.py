@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from texseg import __version__
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError, reading
+from texseg.base.version import __version__
 from texseg.io import atomic_output
 from texseg.io.atomic import PathLike
-from texseg.model.storage.tree import decode, digest, encode
+from texseg.model.storage.tree import Record, decode, digest, encode, replaced
+from texseg.model.storage.upgrades import FORMAT_VERSION, upgraded
 
 FORMAT = "texseg model"
-FORMAT_VERSION = 1
 MAX_BYTES = 2**30  # unpacked; real models take kilobytes
 
 
-def write(model: Any, path: PathLike, overwrite: bool) -> None:
+def write(contents: dict[str, Any], path: PathLike, overwrite: bool) -> None:
     arrays: list[Array] = []
-    tree = encode(model, arrays)
-    decode(tree, arrays)  # refuse now what could not be opened later
+    tree = encode(contents, arrays)
+    replaced(decode(tree, arrays), Record.built)  # refuse now what could not be opened later
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "written_by": __version__}
     header |= {"arrays": len(arrays), "sha256": digest(tree, arrays), "model": tree}
     members = {"model.json": json.dumps(header, indent=1).encode()}
@@ -50,7 +50,7 @@ def read(path: PathLike) -> Any:
             ]
         if digest(header["model"], arrays) != header["sha256"]:
             raise TexsegError("the model is damaged: its contents do not match its checksum")
-        return decode(header["model"], arrays)
+        return replaced(upgraded(decode(header["model"], arrays), header["format_version"]), Record.built)
 
 
 def _header(archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -1,21 +1,47 @@
-"""Settings and fitted parts as JSON values plus arrays. Decoding builds only texseg's own dataclasses."""
+"""Settings and fitted parts as JSON values plus arrays. Only the ``STORED_TYPES`` are ever built."""
 
 import dataclasses
 import hashlib
-import importlib
 import json
-import pkgutil
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError
+from texseg.model.storage.types import STORED_TYPES, stored_name
 
-_PACKAGES = ("texseg.features", "texseg.filters", "texseg.methods")
-_MODULES = ("texseg.study.scaling", "texseg.model.model", "texseg.model.recipe")
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    """A stored object before it is built, which an upgrade may still reshape."""
+
+    name: str
+    fields: dict[str, Any]
+
+    @classmethod
+    def of(cls, name: str, /, **fields: Any) -> "Record":
+        return cls(name, fields)
+
+    def built(self) -> Any:
+        kind = STORED_TYPES.get(self.name)
+        if kind is None or set(self.fields) != {field.name for field in dataclasses.fields(kind)}:
+            raise TexsegError(
+                f"the model's part {self.name!r} is not texseg's own, or is from a newer release than this"
+            )
+        return kind(**self.fields)
+
+
+def replaced(value: Any, change: Callable[[Record], Any]) -> Any:
+    """Decoded contents with ``change`` applied to each record, innermost first."""
+    if isinstance(value, Record):
+        return change(Record(value.name, replaced(value.fields, change)))
+    if isinstance(value, dict):
+        return {key: replaced(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(replaced(item, change) for item in value)
+    return value
 
 
 def encode(value: Any, arrays: list[Array]) -> Any:
@@ -25,7 +51,10 @@ def encode(value: Any, arrays: list[Array]) -> Any:
         return {"scalar" if isinstance(value, np.generic) else "array": len(arrays) - 1}
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value) if field.init]
-        return {"type": type(value).__name__, "fields": {n: encode(getattr(value, n), arrays) for n in names}}
+        return {
+            "type": stored_name(type(value)),
+            "fields": {n: encode(getattr(value, n), arrays) for n in names},
+        }
     if isinstance(value, dict):
         return {"pairs": [[encode(key, arrays), encode(item, arrays)] for key, item in value.items()]}
     if isinstance(value, list | tuple | range):
@@ -39,14 +68,10 @@ def encode(value: Any, arrays: list[Array]) -> Any:
 
 
 def decode(tree: Any, arrays: list[Array]) -> Any:
+    """The inverse of ``encode``, with a ``Record`` for each dataclass."""
     match tree:
         case {"type": name, "fields": fields}:
-            kind = known_types().get(name)
-            if kind is None or set(fields) - {field.name for field in dataclasses.fields(kind)}:
-                raise TexsegError(
-                    f"the model's part {name!r} is not texseg's own, or is from a newer release than this"
-                )
-            return kind(**{field: decode(item, arrays) for field, item in fields.items()})
+            return Record(name, {field: decode(item, arrays) for field, item in fields.items()})
         case {"array": index}:
             return arrays[index]
         case {"scalar": index}:
@@ -67,18 +92,3 @@ def digest(tree: Any, arrays: list[Array]) -> str:
     for array in arrays:
         found.update(f"{array.dtype.str}{array.shape}".encode() + array.tobytes())
     return found.hexdigest()
-
-
-@cache
-def known_types() -> Mapping[str, type]:
-    """The dataclasses that a model may hold, by their bare names, so that one can move to another module."""
-    names = [*_MODULES]
-    for package in _PACKAGES:
-        path = importlib.import_module(package).__path__
-        names += [package, *(module.name for module in pkgutil.walk_packages(path, f"{package}."))]
-    types: dict[str, type] = {}
-    for name in names:
-        for item in vars(importlib.import_module(name)).values():
-            if isinstance(item, type) and dataclasses.is_dataclass(item) and item.__module__ == name:
-                assert types.setdefault(item.__name__, item) is item, f"two types are named {item.__name__}"
-    return types

@@ -2,29 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
-from texseg.features.cells import (
-    CellExtractor,
-    cell_means,
-    cell_of,
-    cell_windows,
-    cells_of,
-    valid_cells,
-)
-from texseg.methods.adaptive.boundaries import block_hints
+from texseg.features.cells import cell_of, cell_windows
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
-from texseg.numerics.raster import pitch_of
-
-if TYPE_CHECKING:
-    from texseg.study.study import Study
-    from texseg.study.window import Window
+from texseg.numerics.raster import block_means, pitch_of
+from texseg.study.study import Study
+from texseg.study.window import Window
 
 _LEAST_NODES = 1300
 _PIXELS = 20_000
@@ -39,17 +28,18 @@ class PixelSample:
 
 @dataclass(frozen=True)
 class CellSample:
-    windows: list["Window"]
+    windows: list[Window]
     tables: list[Array]  # each (entries, *cells)
     scale: float
     steps: tuple[float, ...]
     fine: bool = False  # whether each cell is a node
 
     @classmethod
-    def of(cls, study: "Study", extractor: Extractor) -> "CellSample":
-        scale = extractor.scale if isinstance(extractor, CellExtractor) else study.scale or 1.0
+    def of(cls, study: Study, extractor: Extractor) -> "CellSample":
+        scale = study.feature_scale
         windows, cell = cell_windows(study, extractor, scale), cell_of(study.steps, scale)
-        return cls(windows, parallel_map(lambda w: cells_of(w, extractor, cell), windows), scale, study.steps)
+        tables = parallel_map(lambda window: window.features(extractor, cell).stacked(), windows)
+        return cls(windows, tables, scale, study.steps)
 
     @cached_property
     def cell(self) -> Shape:
@@ -67,23 +57,16 @@ class CellSample:
         return self.cell if few or self.fine else double
 
     def _active(self, pitch: Shape) -> list[Array]:
-        return [valid_cells(window, pitch) for window in self.windows]
+        return [window.valid_blocks(pitch) for window in self.windows]
 
     def graph(self) -> Graph:
         block = tuple(node // cell for node, cell in zip(self.node, self.cell, strict=True))
-        tables = parallel_map(lambda table: cell_means(table, block), self.tables)
+        tables = parallel_map(lambda table: block_means(table, block), self.tables)
         return Graph.of(tables, self._active(self.node), tuple(np.multiply(self.node, self.steps)))
 
     def hints(self) -> Array:
         """Each node's hinted label, or 0."""
-        return np.concatenate(
-            [
-                np.zeros(np.count_nonzero(active), np.uint8)
-                if w.hints is None
-                else block_hints(w.hints, self.node)[active]
-                for w, active in zip(self.windows, self._active(self.node), strict=True)
-            ]
-        )
+        return np.concatenate([w.block_hints(self.node)[w.valid_blocks(self.node)] for w in self.windows])
 
     def pixels(self, rng: np.random.Generator) -> PixelSample:
         """The words of a few pixels in each node."""
@@ -99,7 +82,7 @@ class CellSample:
             ]
             described.append(Pixels.of(window, self.reach).describe(np.array(positions)))
         colours, patterns = (np.concatenate(parts, axis=1) for parts in zip(*described, strict=True))
-        vocabulary = Vocabulary.of(colours, patterns, rng)
+        vocabulary = Vocabulary.of(colours, patterns, self.reach, rng)
         width = len(vocabulary) + 1
         places = np.arange(nodes).repeat(each) * width + vocabulary.words(colours, patterns)
         counts = np.bincount(places.ravel(), minlength=nodes * width).reshape(nodes, width).astype(np.float32)

@@ -9,7 +9,7 @@ from typing import Any
 from texseg.base.errors import TexsegError
 
 
-class Sealed:
+class Pickled:
     """A value that Dask does not search for graphs, and that only a worker unpacks.
 
     So the scheduler needs none of the files that the value refers to.
@@ -25,7 +25,7 @@ class Sealed:
         return self._value
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Sealed, (self._value if isinstance(self._value, bytes) else _packed(self._value),)
+        return Pickled, (self._value if isinstance(self._value, bytes) else _packed(self._value),)
 
 
 def folder_of(array: Any) -> Path | None:

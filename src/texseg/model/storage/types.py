@@ -1,0 +1,66 @@
+"""The types that a model file may hold, under the names that it gives them.
+
+These names and the types' fields are the file's format. To change either, raise ``FORMAT_VERSION`` and add
+a step to ``upgrades``. The classes themselves may be renamed or moved freely.
+"""
+
+from texseg import features, methods
+from texseg.features import joined, texture
+from texseg.features.published import energy, fractal, intensity, oriented, wavelet
+from texseg.filters import GaborBank
+from texseg.methods import uniform
+from texseg.methods.adaptive import labeller, pixels
+from texseg.methods.published.labeller import CentreLabeller
+from texseg.methods.refiner import Refiner, boundaries, confidence, regularisers
+from texseg.model.recipe import Recipe
+from texseg.study.scaling import Scaling
+
+STORED_TYPES: dict[str, type] = {
+    "Recipe": Recipe,
+    "Scaling": Scaling,
+    # Settings
+    "Texture": features.Texture,
+    "Fractal": features.Fractal,
+    "Energy": features.Energy,
+    "Wavelet": features.Wavelet,
+    "Intensity": features.Intensity,
+    "Joined": features.Joined,
+    "Adaptive": methods.Adaptive,
+    "KMeans": methods.KMeans,
+    "IterativeKMeans": methods.IterativeKMeans,
+    "FuzzyCMeans": methods.FuzzyCMeans,
+    "ChanVese": methods.ChanVese,
+    # Extractors
+    "TextureExtractor": texture.TextureExtractor,
+    "Measures": texture.Measures,
+    "OrientedExtractor": oriented.OrientedExtractor,
+    "GaborBank": GaborBank,
+    "Dimension": fractal.Dimension,
+    "MeanSquare": energy.MeanSquare,
+    "WaveletExtractor": wavelet.WaveletExtractor,
+    "IntensityExtractor": intensity.IntensityExtractor,
+    "JoinedExtractor": joined.JoinedExtractor,
+    # Labellers
+    "AdaptiveLabeller": labeller.AdaptiveLabeller,
+    "Level": labeller.Level,
+    "Vocabulary": pixels.Vocabulary,
+    "CentreLabeller": CentreLabeller,
+    "UniformLabeller": uniform.UniformLabeller,
+    # The refiner
+    "Refiner": Refiner,
+    "WindowMean": regularisers.WindowMean,
+    "ShrinkingWindows": regularisers.ShrinkingWindows,
+    "ShortestContour": regularisers.ShortestContour,
+    "Potts": regularisers.Potts,
+    "BoundaryPlacer": boundaries.BoundaryPlacer,
+    "BoundaryPass": boundaries.BoundaryPass,
+    "Margin": confidence.Margin,
+    "Membership": confidence.Membership,
+    "Surroundings": confidence.Surroundings,
+}
+_NAMES = {kind: name for name, kind in STORED_TYPES.items()}
+
+
+def stored_name(kind: type) -> str:
+    """A user's own type gets its full name, which no file may hold."""
+    return _NAMES.get(kind, f"{kind.__module__}.{kind.__qualname__}")
