@@ -15,7 +15,7 @@ from core_helpers import CHEAP, agreement, every_part, interior, python, stripes
 
 import texseg
 from texseg import Cancelled, TexsegError
-from texseg.base import memory
+from texseg.execution import spill
 from texseg.execution.tiling import Needs, Tiling, plan
 from texseg.methods.published.labeller import CentreLabeller
 
@@ -96,7 +96,7 @@ def test_the_budget_holds_from_file_to_file(pair, shape, tmp_path):
 def test_results_too_large_for_memory_pass_through_the_disk(tmp_path, monkeypatch, suffix):
     image, _ = stripes((700, 600), 3)
     tifffile.imwrite(tmp_path / "in.tif", image, tile=(128, 128), compression="zlib")
-    monkeypatch.setattr(memory, "_SMALL_RESULT_BYTES", 0)
+    monkeypatch.setattr(spill, "_SMALL_RESULT_BYTES", 0)
     out = tmp_path / "new folder" / f"out{suffix}"
     result = texseg.segment(tmp_path / "in.tif", 3, memory="3MB", out=out, **CHEAP)
     expected = result.model.apply(image)
@@ -212,7 +212,7 @@ def test_a_disk_with_no_room_leaves_the_earlier_output_whole(scan, monkeypatch, 
     out = scan.with_name("labels.npy")
     model = texseg.segment(scan, 2, out=out, **CHEAP).model
     before, limits = out.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    monkeypatch.setattr(memory, "_SMALL_RESULT_BYTES", 0 if spilled else 10**6)
+    monkeypatch.setattr(spill, "_SMALL_RESULT_BYTES", 0 if spilled else 10**6)
     # Python ignores the signal for this limit, so writes past it fail as they do on a full disk.
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:
