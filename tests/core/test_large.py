@@ -15,6 +15,7 @@ from core_helpers import CHEAP, agreement, every_part, interior, python, stripes
 
 import texseg
 from texseg import Cancelled, TexsegError
+from texseg.base import memory
 from texseg.execution import spill
 from texseg.execution.tiling import Needs, Tiling, plan
 from texseg.methods.published.labeller import CentreLabeller
