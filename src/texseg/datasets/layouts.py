@@ -57,8 +57,8 @@ def regions(shape: Shape, n_classes: int, layout: str = "curved", seed: int = 0)
     rng = np.random.default_rng([seed, 0])
     count = n_classes * (_SCATTERED_REGIONS_PER_CLASS if layout == "scattered" else 1)
     centres = np.zeros(shape, np.uint8)
-    points = _spread_points(shape, count, rng)
-    centres[tuple(points.T)] = 1 + rng.permutation(count) % n_classes
+    classes = 1 + rng.permutation(count) % n_classes
+    centres[tuple(_spread_points(shape, count, rng).T)] = classes
     nearest = ndimage.distance_transform_edt(centres == 0, return_distances=False, return_indices=True)
     width = (np.prod(shape) / count) ** (1 / len(shape))
     warped = []
