@@ -16,7 +16,7 @@ from texseg.cli import console, files
 from texseg.cli.console import Progress
 from texseg.cli.inputs import Failures, Input, open_inputs
 from texseg.cli.options import Values
-from texseg.cli.plan import Plan
+from texseg.cli.plan import Plan, is_folder
 from texseg.cli.task import Outcome, Task, show_sizes
 from texseg.execution import cluster
 from texseg.model.result import Result
@@ -34,11 +34,12 @@ def run(
     reading: Values,
     execution: Values,
     overwrite: bool,
-    model: Path | None = None,
+    also_read: Sequence[Path],
 ) -> int:
-    """Label every input that can be, and return the exit status."""
-    sources = files.find_images(inputs, guides)
-    outputs, failures = files.OutputGuard(overwrite, [model]), Failures(len(sources))
+    """Label every input that can be, and return the exit status. ``also_read`` are never replaced."""
+    one_file = not (is_folder(wanted["output"]) or files.is_pattern(wanted["output"]))
+    sources = files.find_images(inputs, guides, prefer_series=one_file)
+    outputs, failures = files.OutputGuard(overwrite, also_read), Failures(len(sources))
     plan = Plan(sources, wanted, outputs)
     opened = open_inputs(sources, guides, reading, outputs, failures)
     plan.check_shared()

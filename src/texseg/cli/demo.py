@@ -8,7 +8,7 @@ import texseg
 from texseg import datasets, metrics
 from texseg.cli import console, files, options, task
 from texseg.cli.options import PATH, GroupedCommand, Values
-from texseg.cli.settings import FEATURES, METHODS
+from texseg.cli.settings import FEATURES, METHODS, files_in
 from texseg.measure.overlay import png
 from texseg.measure.sizes import class_sizes
 
@@ -28,7 +28,7 @@ def demo(folder: Path, overwrite: bool, features: Values, method: Values) -> Non
         raise click.UsageError("--contour needs 2 classes, and the mosaic has 3")
     feature, clustering = FEATURES.build(features), METHODS.build(method)
     paths = [folder / f"{name}.png" for name in ("mosaic", "truth", "labels", "overlay")]
-    outputs = files.OutputGuard(overwrite)
+    outputs = files.OutputGuard(overwrite, files_in(features, method))
     for path in paths:
         outputs.check(path)
     mosaic_file, truth_file, labels_file, overlay_file = paths

@@ -9,7 +9,7 @@ from texseg import io
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
-from texseg.cli.settings import FEATURES, METHODS
+from texseg.cli.settings import FEATURES, METHODS, files_in
 from texseg.cli.task import write_record
 from texseg.model.recipe import Recipe
 
@@ -38,7 +38,7 @@ def features(
     """Write an image's feature maps as the float32 channels of one file, and list their names."""
     feature = FEATURES.build(features)
     recipe = Recipe.of(feature, METHODS.default, "auto", fitting.get("scale", "auto"), fitting.get("seed", 0))
-    outputs, failures = files.OutputGuard(overwrite), Failures(1)
+    outputs, failures = files.OutputGuard(overwrite, files_in(features)), Failures(1)
     for given in open_inputs([source], guides, reading, outputs, failures):
         io.check_format(output, given.image, maps=True)
         sidecars = [files.beside(output, files.RECORD)] if io.output_suffix(output) == ".npy" else []

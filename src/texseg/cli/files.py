@@ -11,32 +11,63 @@ import click
 
 from texseg import io
 from texseg.base.errors import TexsegError
+from texseg.base.wording import counted
 from texseg.cli import console
 from texseg.cli.options import Values
 from texseg.image.image import Image
+from texseg.io.formats import dicom_files
 
 LABELS, OVERLAY, RECORD = ".labels", ".overlay", ".record.json"
+# Images that users may expect to be read. Any that texseg does read is an input before this is looked at.
+_OTHER_IMAGES = {
+    ".avif", ".cr2", ".czi", ".dm3", ".dm4", ".dng", ".emd", ".exr", ".fits", ".gif", ".h5", ".hdf5", ".heic",
+    ".heif", ".ims", ".j2k", ".jp2", ".jxl", ".lif", ".mha", ".mhd", ".mnc", ".mrc", ".mrxs", ".nc", ".nd2",
+    ".nef", ".oib", ".oir", ".pbm", ".pgm", ".ppm", ".psd", ".tga", ".vsi", ".webp", ".zvi",
+}  # fmt: skip
 _PLACEHOLDER = re.compile(r"\{(name|folder)\}")
 
 
-def find_images(arguments: Iterable[Path], guides: Values) -> list[Path]:
-    """Each input once, with a folder of images replaced by those images."""
+def find_images(arguments: Iterable[Path], guides: Values, prefer_series: bool = False) -> list[Path]:
+    """Each input once, with a folder of images replaced by those images.
+
+    With ``prefer_series``, a folder that is mostly DICOM files stands for that scan alone.
+    """
     found: dict[str, Path] = {}
     for argument in arguments:
-        for path in _listed(argument, guides):
+        paths = [argument]
+        with suppress(OSError):  # opening it will tell the cause
+            if argument.is_dir():
+                paths = _listed(argument, guides, prefer_series)
+        for path in paths:
             found.setdefault(_absolute(path), path)
     return list(found.values())
 
 
-def _listed(argument: Path, guides: Values) -> list[Path]:
+def _listed(folder: Path, guides: Values, prefer_series: bool) -> list[Path]:
     """A folder's images, without their masks and hints, and without an earlier run's outputs."""
-    with suppress(OSError):  # opening it will tell the cause
-        if argument.is_dir():
-            images = io.images_in(argument)
-            guiding = {_absolute(fill(name, path)) for name in guides.values() for path in images}
-            kept = (path for path in images if not io.stem(path).endswith((LABELS, OVERLAY)))
-            return [path for path in kept if _absolute(path) not in guiding] or images
-    return [argument]
+    images = io.images_in(folder)
+    guiding = {_absolute(fill(name, path)) for name in guides.values() for path in images}
+    kept = [
+        path
+        for path in images
+        if path == folder or not (io.stem(path).endswith((LABELS, OVERLAY)) or _absolute(path) in guiding)
+    ]
+    unread = {path for path in folder.iterdir() if path.suffix.lower() in _OTHER_IMAGES} - {*images}
+    _tell_passed_over(folder, [path for path in unread if not path.name.startswith(".")], "in another format")
+    if len(kept) > 1 and kept[0] == folder:
+        slices = list(dicom_files(folder))
+        if prefer_series and len(slices) >= len(kept) - 1:
+            _tell_passed_over(folder, kept[1:], "beside the DICOM files")
+            return [folder]
+        if len(slices) == 1:  # so its outputs get its own name
+            return [slices[0], *kept[1:]] if _absolute(slices[0]) not in guiding else kept[1:]
+    return kept or images
+
+
+def _tell_passed_over(folder: Path, paths: Sequence[Path], why: str) -> None:
+    if paths:
+        names = ", ".join(sorted(path.name for path in paths)[:5]) + (", ..." if len(paths) > 5 else "")
+        console.tell(f"Warning: {folder}: passed over {counted(len(paths), 'image')} {why}: {names}")
 
 
 def _absolute(path: Path) -> str:

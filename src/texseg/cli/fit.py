@@ -11,7 +11,7 @@ from texseg.base.wording import counted
 from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
-from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
+from texseg.cli.settings import FEATURES, METHODS, files_in, on_the_grid, recipe_of
 
 
 @OptionGroup("fitting", "Classes", *options.fitting.options, options.CHECK_UNITS)
@@ -39,11 +39,14 @@ def fit(
 
     An input is an image file, a DICOM folder, a Zarr store or a folder of images.
     """
-    recipe, sources = recipe_of(fitting, features, method), files.find_images(inputs, guides)
+    recipe, sources = (
+        recipe_of(fitting, features, method),
+        files.find_images(inputs, guides, prefer_series=True),
+    )
     files.refuse_image_name(output)
     if files.is_pattern(method.get("contour", "")):
         raise click.UsageError("--contour takes one file for the whole study")
-    outputs, failures = files.OutputGuard(overwrite), Failures(len(sources))
+    outputs, failures = files.OutputGuard(overwrite, files_in(features, method)), Failures(len(sources))
     opened = open_inputs(sources, guides | on_the_grid(method), reading, outputs, failures)
     if not opened:
         return failures.conclude()

@@ -9,7 +9,7 @@ import click
 import texseg
 from texseg.cli import batch, options
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values, option
-from texseg.cli.settings import FEATURES, METHODS, on_the_grid, recipe_of
+from texseg.cli.settings import FEATURES, METHODS, files_in, on_the_grid, recipe_of
 from texseg.cli.task import segment_with
 
 _OUTPUTS = (
@@ -53,7 +53,7 @@ def segment(fitting: Values, features: Values, method: Values, guides: Values, *
     own; for the same classes in all of them, use fit and apply.
     """
     label = partial(segment_with, **recipe_of(fitting, features, method))
-    return batch.run(label, guides=guides | on_the_grid(method), **rest)
+    return batch.run(label, guides=guides | on_the_grid(method), also_read=files_in(features, method), **rest)
 
 
 @OptionGroup("wanted", "Outputs", *_OUTPUTS)
@@ -70,4 +70,4 @@ def apply(model: Path, using: Values, **rest: Any) -> int:
     fitted = texseg.load_model(model)
     if "n_classes" in using:
         fitted = fitted.with_classes(using.pop("n_classes"))
-    return batch.run(partial(fitted.apply, **using), model=model, **rest)
+    return batch.run(partial(fitted.apply, **using), also_read=[model], **rest)

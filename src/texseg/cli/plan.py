@@ -24,7 +24,7 @@ class Plan:
 
     def __init__(self, sources: Sequence[Path], wanted: Values, outputs: files.OutputGuard) -> None:
         self._wanted, self._outputs = wanted, outputs
-        self._into_folder = _is_folder(wanted["output"])
+        self._into_folder = is_folder(wanted["output"])
         _check_names(wanted, self._into_folder, len(sources))
         self._names, self._names_in_folder = files.distinct_names(sources), dict[Path, str]()
         for _, siblings in itertools.groupby(sorted(sources, key=_PARENT), _PARENT):
@@ -72,7 +72,7 @@ class Plan:
         return paths | {kind: path(self._wanted[kind]) for kind in kinds if kind in self._wanted}
 
 
-def _is_folder(output: str) -> bool:
+def is_folder(output: str) -> bool:
     if output.endswith(("/", os.sep)) and io.output_suffix(output) not in (".zarr", ".ome.zarr"):
         return True
     return io.output_suffix(output) is None and (Path(output).is_dir() or not Path(output).suffix)

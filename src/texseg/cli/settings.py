@@ -83,6 +83,14 @@ def on_the_grid(method: Values) -> Values:
     return {setting: method[setting] for setting in _ON_THE_GRID if setting in method}
 
 
+def files_in(*settings: Values) -> list[Path]:
+    """The files that the options of features or methods name. They are inputs too."""
+    options = {option.name: option for family in (FEATURES, METHODS) for option in family.group.options}
+    return [
+        Path(text) for given in settings for name, text in given.items() if options[name].metavar == "FILE"
+    ]
+
+
 def _flag(setting: str) -> str:
     return "--" + setting.replace("_", "-")
 

@@ -11,6 +11,7 @@ import numpy as np
 import texseg
 from texseg import io
 from texseg.base.errors import Cancelled
+from texseg.base.views import View
 from texseg.base.wording import counted
 from texseg.cli import console
 from texseg.cli.inputs import Input
@@ -109,7 +110,8 @@ def write_overlay(result: Result, path: Path, overwrite: bool) -> None:
 
 
 def _write_confidence(result: Result, path: Path, overwrite: bool) -> None:
-    io.write_maps(path, result.confidence[None], ["confidence"], result.image, overwrite, result.record)
+    maps = View(result.confidence, result.image.axes, "C" + result.image.axes)  # it may lie on disk
+    io.write_maps(path, maps, ["confidence"], result.image, overwrite, result.record)
 
 
 def write_record(record: Values, path: Path, overwrite: bool) -> None:

@@ -1,14 +1,22 @@
 """Outputs appear whole or not at all, and never in place of an input."""
 
+import hashlib
+import json
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from texseg.base.errors import TexsegError
 
 PathLike = str | os.PathLike[str]
+
+# What GDAL, QGIS and ArcGIS add to a raster's whole name, for its overviews, mask, statistics and position.
+SIDE_FILES = (".ovr", ".aux.xml", ".aux", ".msk", ".ovr.aux.xml", ".msk.ovr", ".vat.dbf", ".vat.cpg")
+_ZARR_METADATA = {"zarr.json", ".zgroup", ".zattrs", ".zmetadata"}
+_FOLDER_SETTINGS = {".DS_Store", "Thumbs.db", "desktop.ini"}  # left by a file browser
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwrite: bool = False) -> None:
@@ -21,7 +29,7 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
     inputs : iterable of path-like
         Files and folders that must not be replaced, even with ``overwrite``.
     overwrite : bool
-        Whether an existing output may be replaced.
+        Whether an existing output may be replaced. Of folders, only a store that texseg wrote can be.
 
     Raises
     ------
@@ -29,12 +37,13 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
         With the reason.
     """
     target = Path(path).resolve()
+    at_risk = list(filter(os.path.exists, [target, *_side_files(path)]))
+    sources = [Path(name) for name in inputs if name is not None and at_risk]
+    if any(source.exists() and _would_destroy(file, source) for file in at_risk for source in sources):
+        raise TexsegError(f"{path}: this is an input, and an input is never replaced")
     if target.exists():
-        sources = (Path(name) for name in inputs if name is not None)
-        if any(source.exists() and _would_destroy(target, source) for source in sources):
-            raise TexsegError(f"{path}: this is an input, and an input is never replaced")
-        if target.is_dir() and any(target.iterdir()) and not is_zarr(target):
-            raise TexsegError(f"{path}: this is a folder; give the name of a file")
+        if target.is_dir():
+            _check_folder(path, target)
         if not (target.is_file() or target.is_dir()):
             raise TexsegError(f"{path}: this is not an ordinary file")
         if not overwrite:
@@ -42,6 +51,38 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = (), overwri
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise TexsegError(f"{path}: cannot write in {folder}")
+
+
+def _check_folder(path: PathLike, folder: Path) -> None:
+    """Refuse to replace a folder that holds anything but what texseg wrote there."""
+    entries = {entry.name for entry in folder.iterdir()} - _FOLDER_SETTINGS
+    if not entries:
+        return
+    if not is_zarr(folder):
+        raise TexsegError(f"{path}: this is a folder; give the name of a file")
+    if (levels := _own_levels(folder)) is None:
+        raise TexsegError(f"{path}: texseg did not write this store, so never replaces it; give another name")
+    if added := sorted(entries - levels - _ZARR_METADATA):
+        raise TexsegError(f"{path}: replacing this store would delete {added[0]} in it; give another name")
+
+
+def _own_levels(store: Path) -> set[str] | None:
+    """The arrays of a store's pyramid, or ``None`` unless it holds the record of a texseg run."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if (store / "zarr.json").exists():
+            attributes = json.loads((store / "zarr.json").read_bytes())["attributes"]
+        else:
+            attributes = json.loads((store / ".zattrs").read_bytes())
+        if "texseg" in attributes:
+            return {
+                level["path"] for level in attributes.get("ome", attributes)["multiscales"][0]["datasets"]
+            }
+    return None
+
+
+def _side_files(path: PathLike) -> list[Path]:
+    """Where other programs keep what they know of a file: beside it, and beside a link to it."""
+    return [Path(f"{name}{ending}") for name in {Path(path), Path(path).resolve()} for ending in SIDE_FILES]
 
 
 def _would_destroy(target: Path, source: Path) -> bool:
@@ -76,13 +117,16 @@ def atomic_output(
     ------
     pathlib.Path
         A draft with the same name, to write at. It is moved into place if the block ends without an error.
+        So is a side file such as ``DRAFT.aux.xml``, and those of an earlier file of this name are removed.
     """
     inputs = list(inputs)
     check_output(path, inputs, overwrite)
     target = Path(path).resolve()
+    # One folder for all the drafts of a name, so that one which a killed run left can be found.
+    drafts = target.with_name(f".texseg-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", ".texseg-", target.parent) as scratch:
+        drafts.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=drafts) as scratch:
             draft = Path(scratch, Path(path).name)
             yield draft
             if draft.is_file():
@@ -90,8 +134,22 @@ def atomic_output(
                     os.fsync(file.fileno())
             check_output(path, inputs, overwrite)  # another run may have got there meanwhile
             _move(draft, target)
+            _renew_side_files(draft, path)
+        shutil.rmtree(drafts, ignore_errors=True)
     except OSError as error:
         raise TexsegError(f"{path}: cannot write it: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            drafts.rmdir()
+
+
+def _renew_side_files(draft: Path, path: PathLike) -> None:
+    """An earlier file's overviews would show the old labels to anyone who zooms out."""
+    for stale in filter(os.path.isfile, _side_files(path)):
+        stale.unlink()
+    for ending in SIDE_FILES:
+        if (made := Path(f"{draft}{ending}")).exists():
+            shutil.move(made, f"{path}{ending}")
 
 
 def _move(draft: Path, target: Path) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from texseg.base.errors import TexsegError
-from texseg.io.atomic import PathLike, is_zarr, is_zarr_labels
+from texseg.io.atomic import SIDE_FILES, PathLike, is_zarr, is_zarr_labels
 
 GZIP = b"\x1f\x8b"
 
@@ -105,22 +105,28 @@ def images_in(folder: Path) -> list[Path]:
     Parameters
     ----------
     folder : pathlib.Path
-        Its subfolders are not searched, and hidden files are left out.
+        Its subfolders are not searched. Hidden files, and a raster's overviews, are left out.
 
     Returns
     -------
     list of pathlib.Path
-        Sorted by name. The folder itself, if it is a Zarr store, holds DICOM or holds no image.
+        Sorted by name, after the folder itself if it holds DICOM files, which are read together. The folder
+        alone if it is a Zarr store or holds no image.
     """
     if is_zarr(folder):
         return [folder]
-    entries = [entry for entry in sorted(folder.iterdir()) if not entry.name.startswith(".")]
-    if any(entry.is_file() and _sniff(entry) is DICOM for entry in entries):
-        return [folder]
+    entries = [
+        e for e in sorted(folder.iterdir()) if not (e.name.startswith(".") or e.name.endswith(SIDE_FILES))
+    ]
+    found = {
+        entry: _sniff(entry) if entry.is_file() and os.access(entry, os.R_OK) else None for entry in entries
+    }
     # By name as well, so that a damaged image is reported and not passed over.
     endings = (*(suffix for known in READABLE for suffix in known.suffixes), ".nhdr")
-    images = [e for e in entries if e.name.lower().endswith(endings) or (e.is_file() and _sniff(e))]
-    return images or [folder]
+    images = [entry for entry in entries if found[entry] or entry.name.lower().endswith(endings)]
+    if DICOM not in found.values():
+        return images or [folder]
+    return [folder, *(e for e in images if found[e] is not DICOM and e.suffix.lower() not in DICOM.suffixes)]
 
 
 def dicom_files(folder: Path) -> Iterator[Path]:

@@ -16,6 +16,7 @@ from texseg.base import limits
 from texseg.base.views import View
 from texseg.image.coding import Coding
 from texseg.image.image import ChannelAxis, Image
+from texseg.io import jpeg
 from texseg.io.formats import BMP, JPEG, PNG, Format, format_of
 from texseg.io.product import Product
 from texseg.io.stores import Decoded
@@ -35,6 +36,8 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         limits.check_size(shape)
         limits.check_claim(shape, path.stat().st_size)
         limits.check_decoded_size(shape, len(picture.getbands()))
+        if picture.format == "JPEG":
+            jpeg.check_complete(path)
         # The base class's method, as PNG's own decodes every pixel to look for a late EXIF chunk.
         axes, flipped = _UPRIGHT.get(PIL.Image.Image.getexif(picture).get(_EXIF_ORIENTATION, 1), ("YX", ""))
         palette = _palette(picture) if picture.mode == "P" else None
@@ -57,10 +60,12 @@ def _palette(picture: PIL.Image.Image) -> Array:
 
 def _decode(path: Path) -> Array:
     with _open(path) as picture:
-        if picture.format == "PNG" and picture.mode != "P":
-            import imagecodecs  # Pillow drops the low byte of 16-bit colour
+        if picture.format == "PNG":
+            import imagecodecs  # Pillow drops the low byte of 16-bit colour, and pads missing rows
 
-            return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))
+            values = imagecodecs.png_decode(path.read_bytes())
+            if picture.mode != "P":  # of a palette's picture we keep the indexes, which only Pillow gives
+                return np.atleast_3d(values)
         return np.atleast_3d(np.asarray(picture.convert("RGB") if picture.mode == "CMYK" else picture))
 
 
