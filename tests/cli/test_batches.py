@@ -64,7 +64,7 @@ def test_a_second_run_into_the_inputs_folder_does_only_what_is_missing(cli, pict
     cli(f"segment in -o in -k 2 {QUICK}")
     picture("in/b.png")
     before = snapshot()
-    assert "a.labels.png: already exists" in cli(f"segment in -o in -k 2 {QUICK}", 1).remarks[0]
+    assert "1 input that an earlier run had finished" in cli(f"segment in -o in -k 2 {QUICK}").remarks[0]
     assert snapshot().items() - before.items() == {
         (name, Path(name).read_bytes()) for name in ("in/b.labels.png", "in/b.overlay.png")
     }

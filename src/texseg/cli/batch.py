@@ -1,22 +1,27 @@
 """Running ``segment`` or ``apply`` over one input or many."""
 
+import filecmp
 import itertools
 import math
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
 
 import texseg
 from texseg import io
+from texseg.base.memory import parse_memory
 from texseg.base.threads import parallel_map, running
 from texseg.base.wording import counted
-from texseg.cli import console, files
+from texseg.cli import console, files, resume
 from texseg.cli.console import Progress
 from texseg.cli.inputs import Failures, Input, open_inputs
 from texseg.cli.options import Values
 from texseg.cli.plan import Plan, is_folder
+from texseg.cli.sharing import ShortPaths
 from texseg.cli.task import Outcome, Task, show_sizes
 from texseg.execution import cluster
 from texseg.model.result import Result
@@ -27,7 +32,7 @@ _SIDE_BY_SIDE = 8
 
 
 def run(
-    label: Callable[..., Result],
+    label: partial[Result],
     inputs: Sequence[Path],
     wanted: Values,
     guides: Values,
@@ -35,42 +40,75 @@ def run(
     execution: Values,
     overwrite: bool,
     also_read: Sequence[Path],
+    model_digest: str = "",
 ) -> int:
     """Label every input that can be, and return the exit status. ``also_read`` are never replaced."""
     one_file = not (is_folder(wanted["output"]) or files.is_pattern(wanted["output"]))
     sources = files.find_images(inputs, guides, prefer_series=one_file)
+    written = [name for name in wanted.values() if isinstance(name, str)]
+    short = ShortPaths(sources, [*inputs, *also_read, *guides.values(), *written])
     outputs, failures = files.OutputGuard(overwrite, also_read), Failures(len(sources))
-    plan = Plan(sources, wanted, outputs)
+    settings = resume.digest(label.keywords, model_digest, parse_memory(execution.get("memory")))
+    plan = Plan(sources, wanted, outputs, settings, overwrite)
     opened = open_inputs(sources, guides, reading, outputs, failures)
-    plan.check_shared()
-    planned = []
-    for given in opened:
-        with failures.of(given.source):
-            planned.append(plan.with_outputs(given))
+    planned = _planned([replace(given, name=short.name(given.source)) for given in opened], plan, failures)
 
-    command, shared = click.get_current_context().obj, plan.shared
-    statistics, entries = [], []
+    command, shared = short.command(click.get_current_context().obj), plan.shared
+    task = Task(
+        label, execution, overwrite, command, "csv" in shared, "report" in shared, plan.settings, plan.resumes
+    )
+    done = _label_all(planned, task, failures, briefly=len(sources) > 1)
+    if done and "csv" in shared:
+        rows = [row for outcome in done for row in outcome.statistics]
+        _write_shared(shared["csv"], overwrite, partial(io.write_statistics, rows=rows))
+    if done and "report" in shared:
+        failed = [(short.name(source), short.message(source, text)) for source, text in failures.listed]
+        entries = [outcome.entry for outcome in done]
+        write = partial(texseg.report.write_report, entries, command=command, failures=failed)
+        _write_shared(shared["report"], overwrite, write)
+    if done and shared:
+        console.wrote(*shared.values())
+    return failures.conclude()
+
+
+def _planned(opened: Sequence[Input], plan: Plan, failures: Failures) -> list[Input]:
+    """The inputs whose outputs can be written."""
+    plan.claim_shared()
+    planned = []
     with console.progress() as progress:
-        task = Task(label, execution, overwrite, command, "csv" in shared, "report" in shared)
+        for done, given in enumerate(opened, 1):
+            with failures.of(given.source):
+                planned.append(plan.with_outputs(given))
+            progress("checking", done, len(opened))
+    plan.check_shared()
+    return planned
+
+
+def _label_all(planned: Sequence[Input], task: Task, failures: Failures, briefly: bool) -> list[Outcome]:
+    """Tell of each input as it ends, and return the outcomes of those that did not fail."""
+    done = []
+    with console.progress() as progress:
         for given, outcome in zip(planned, _outcomes(planned, task, progress), strict=True):
             for warning in outcome.warnings:
                 console.tell(f"Warning: {console.about(given.source, warning)}")
             if outcome.failure:
                 failures.add(given.source, outcome.failure)
-                continue
-            _show(given, outcome, briefly=len(sources) > 1)
-            statistics += outcome.statistics
-            entries.append(outcome.entry)
+            else:
+                _show(given, outcome, briefly)
+                done.append(outcome)
+    if n_finished := sum(outcome.was_finished for outcome in done):
+        console.tell(f"Kept the outputs of {counted(n_finished, 'input')} that an earlier run had finished")
+    return done
 
-    if entries and "csv" in shared:
-        io.write_statistics(shared["csv"], statistics, overwrite)
-    if entries and "report" in shared:
-        texseg.report.write_report(
-            entries, shared["report"], command=command, failures=failures.listed, overwrite=overwrite
-        )
-    if entries and shared:
-        console.wrote(*shared.values())
-    return failures.conclude()
+
+def _write_shared(path: Path, overwrite: bool, write: Callable[..., None]) -> None:
+    """Write the table or the sheet, unless an earlier try of the batch has written the very same."""
+    if path.is_file() and not overwrite:
+        with tempfile.TemporaryDirectory() as folder:
+            write(again := Path(folder, path.name))
+            if filecmp.cmp(again, path, shallow=False):
+                return
+    write(path, overwrite=overwrite)
 
 
 def _outcomes(planned: Sequence[Input], task: Task, progress: Progress) -> Iterator[Outcome]:

@@ -9,6 +9,7 @@ from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values, option
 from texseg.cli.settings import FEATURES, METHODS
+from texseg.cli.sharing import ShortPaths
 
 _TRUTH = option("--truth", metavar="FILE", help="The true classes, to score each run against.")
 
@@ -46,6 +47,7 @@ def compare(
         "wavelet": FEATURES.build({"features": "wavelet", **wavelet}),
         "method": METHODS.build({"method": "iterative-kmeans", "decorrelate": False, **method}),
     }
+    command = ShortPaths([source], [source, output, *guides.values()]).command(command)
     outputs, failures = files.OutputGuard(overwrite), Failures(1)
     for given in open_inputs([source], guides, reading, outputs, failures):
         outputs.check(output)

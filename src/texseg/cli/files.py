@@ -155,10 +155,10 @@ class OutputGuard:
             for folder in path.parents:
                 self._within[_key(folder)][folder] = path
 
-    def check(self, path: Path) -> None:
+    def check(self, path: Path, may_exist: bool = False) -> None:
         real = Path(os.path.realpath(path))
         around = (source for each in (real, *real.parents) for source in self._inputs[_key(each)])
-        io.check_output(path, [*around, *self._within[_key(real)].values()], self._overwrite)
+        io.check_output(path, [*around, *self._within[_key(real)].values()], self._overwrite or may_exist)
         if _key(real) in self._claimed:
             raise TexsegError(f"{path}: two outputs of this run would have this name")
         self._claimed.add(_key(real))

@@ -19,6 +19,7 @@ class Input:
     image: Image
     guides: Values  # "mask", "hints" and "contour", on the image's grid
     outputs: dict[str, Path] = field(default_factory=dict)  # by kind, such as "labels" or "report"
+    name: str = ""  # what tables call it
 
 
 class Failures:

@@ -70,4 +70,4 @@ def apply(model: Path, using: Values, **rest: Any) -> int:
     fitted = texseg.load_model(model)
     if "n_classes" in using:
         fitted = fitted.with_classes(using.pop("n_classes"))
-    return batch.run(partial(fitted.apply, **using), also_read=[model], **rest)
+    return batch.run(partial(fitted.apply, **using), also_read=[model], model_digest=fitted.digest, **rest)

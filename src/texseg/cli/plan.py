@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from texseg import io
-from texseg.cli import files
+from texseg.cli import files, resume
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
 
@@ -20,11 +20,22 @@ _PARENT = operator.attrgetter("parent")
 
 
 class Plan:
-    """``wanted`` holds the output options."""
+    """``wanted`` holds the output options, and ``settings`` is the digest of those that decide the labels."""
 
-    def __init__(self, sources: Sequence[Path], wanted: Values, outputs: files.OutputGuard) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Path],
+        wanted: Values,
+        outputs: files.OutputGuard,
+        settings: str,
+        overwrite: bool,
+    ) -> None:
         self._wanted, self._outputs = wanted, outputs
         self._into_folder = is_folder(wanted["output"])
+        # A folder may gain images, so even its first one's labels say which run made them.
+        self.settings = settings if len(sources) > 1 or self._into_folder else None
+        self.resumes = len(sources) > 1 and not overwrite
+        self._overwrite, self._all_labelled = overwrite, self.resumes
         _check_names(wanted, self._into_folder, len(sources))
         self._names, self._names_in_folder = files.distinct_names(sources), dict[Path, str]()
         for _, siblings in itertools.groupby(sorted(sources, key=_PARENT), _PARENT):
@@ -36,19 +47,27 @@ class Plan:
             if kind in wanted and len(sources) > 1 and not files.is_pattern(wanted[kind])
         }
 
-    def check_shared(self) -> None:
+    def claim_shared(self) -> None:
         for path in self.shared.values():
-            self._outputs.check(path)
+            self._outputs.check(path, may_exist=self.resumes)
+
+    def check_shared(self) -> None:
+        """After planning the inputs: a table or sheet can be this run's only if all are labelled."""
+        for path in self.shared.values():
+            io.check_output(path, overwrite=self._overwrite or self._all_labelled)
 
     def with_outputs(self, given: Input) -> Input:
         """An input with the names of its outputs, each of which has been checked."""
-        paths = self._paths(given)
+        given = replace(given, outputs=self._paths(given))
         for kind in ("labels", "polygons", "confidence"):
-            if kind in paths:
-                io.check_format(paths[kind], given.image, maps=kind == "confidence")
-        for path in paths.values():
-            self._outputs.check(path)
-        return replace(given, outputs=paths)
+            if kind in given.outputs:
+                io.check_format(given.outputs[kind], given.image, maps=kind == "confidence")
+        labelled = bool(self.resumes and self.settings and resume.earlier_record(given, self.settings))
+        unrecorded = self.resumes and resume.lacks_record(given)
+        for kind, path in given.outputs.items():
+            self._outputs.check(path, may_exist=labelled or (unrecorded and kind == "labels"))
+        self._all_labelled &= labelled
+        return given
 
     def _paths(self, given: Input) -> dict[str, Path]:
         def path(pattern: str) -> Path:

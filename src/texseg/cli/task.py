@@ -11,14 +11,18 @@ import numpy as np
 import texseg
 from texseg import io
 from texseg.base.errors import Cancelled
+from texseg.base.memory import parse_memory
 from texseg.base.views import View
 from texseg.base.wording import counted
-from texseg.cli import console
+from texseg.cli import console, resume
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
+from texseg.execution.spill import new_store
+from texseg.image.classes import ClassTable, class_table
 from texseg.image.image import Image
 from texseg.measure.overlay import overlay_png
 from texseg.measure.sizes import ClassSize, class_sizes
+from texseg.measure.statistics import class_statistics
 from texseg.model.result import Result
 
 
@@ -32,6 +36,7 @@ class Outcome:
     inks: list[str] = field(default_factory=list)
     statistics: list[dict[str, Any]] = field(default_factory=list)
     entry: Any = None  # its part of the contact sheet
+    was_finished: bool = False  # by an earlier try of the batch
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class Task:
     command: list[str]  # what repeats the run
     statistics: bool
     contact_sheet: bool
+    settings: str | None  # their digest, if the labels are to hold a fingerprint
+    resumes: bool
 
     def __call__(self, given: Input, progress: console.Progress | None = None) -> Outcome:
         with console.collected_warnings() as warnings:
@@ -55,32 +62,69 @@ class Task:
                 return Outcome(console.failure(given.source, error), warnings)
 
     def _run(self, given: Input, progress: console.Progress | None) -> Outcome:
-        outputs = dict(given.outputs)
-        page, table = outputs.pop("report", None), outputs.pop("csv", None)
-        result = self.label(
-            given.image,
-            **given.guides,
-            **self.execution,
-            out=outputs.pop("labels"),
-            overwrite=self.overwrite,
-            progress=progress,
-        )
-        for kind, path in outputs.items():
-            _WRITERS[kind](result, path, self.overwrite)
-        if page:
-            texseg.report.write_report(
-                result, page, command=self.command, overwrite=self.overwrite, progress=progress
+        # Looked at here as well as in the plan, since a cluster gives a dead worker's task to another.
+        record = resume.earlier_record(given, self.settings) if self.resumes and self.settings else None
+        if record is None and not (self.resumes and resume.lacks_record(given)):
+            result = self._result(given, given.outputs["labels"], progress)
+            others = {kind: path for kind, path in given.outputs.items() if kind != "labels"}
+            return self._complete(given, result, others, self.overwrite, progress)
+
+        resume.tidy(given)
+        missing = resume.unfinished(given)
+        if record and not missing and (labels := resume.stored_labels(given)) is not None:
+            return replace(
+                self._outcome(given, *_as_recorded(given.image, record), labels, record), was_finished=True
             )
-        statistics = result.statistics() if table or self.statistics else []
-        rows = [{"file": str(given.source), **row} for row in statistics]
-        if table:
-            io.write_statistics(table, rows, self.overwrite)
+        store = new_store(given.image.label_shape, np.uint8, parse_memory(self.execution.get("memory")))
+        result = self._result(given, store, progress)
+        resume.check_same(given, result.labels)
+        return self._complete(given, result, missing, record is not None, progress)
+
+    def _result(self, given: Input, out: Any, progress: console.Progress | None) -> Result:
+        image = given.image
+        if self.settings:
+            image = replace(image, provenance={resume.FINGERPRINT: resume.fingerprint(given, self.settings)})
+        options = given.guides | self.execution
+        return self.label(image, **options, out=out, overwrite=self.overwrite, progress=progress)
+
+    def _complete(
+        self,
+        given: Input,
+        result: Result,
+        outputs: dict[str, Path],
+        overwrite: bool,
+        progress: console.Progress | None,
+    ) -> Outcome:
+        """Write the outputs that follow the labels."""
+        outcome = self._outcome(given, result.image, result.model.classes, result.labels, result.record)
+        for kind, path in outputs.items():
+            if kind == "report":
+                texseg.report.write_report(result, path, self.command, overwrite, progress=progress)
+            elif kind == "csv":
+                io.write_statistics(path, outcome.statistics, overwrite)
+            else:
+                _WRITERS[kind](result, path, overwrite)
+        return outcome
+
+    def _outcome(
+        self, given: Input, image: Image, classes: ClassTable, labels: Any, record: Values
+    ) -> Outcome:
+        tabled = self.statistics or "csv" in given.outputs
+        statistics = class_statistics(image, labels, len(classes)) if tabled else []
         return Outcome(
-            sizes=class_sizes(result.image, result.labels, result.model.classes),
-            inks=result.record.get("inks", []),
-            statistics=rows,
-            entry=texseg.report.summarise(result) if self.contact_sheet else None,
+            sizes=class_sizes(image, labels, classes),
+            inks=record.get("inks", []),
+            statistics=[{"file": given.name, **row} for row in statistics],
+            entry=texseg.report.Summary.of(image, labels, classes) if self.contact_sheet else None,
         )
+
+
+def _as_recorded(image: Image, record: Values) -> tuple[Image, ClassTable]:
+    """The image with its channels in the model's order, and the classes, of a run that is over."""
+    channels = image.selection["channels"]
+    if channels != record["channels"]:
+        image = image.select([channels.index(channel) for channel in record["channels"]])
+    return image, class_table(record["classes_found"])
 
 
 def segment_with(image: Image, *, method: Any, contour: Any = None, **options: Any) -> Result:

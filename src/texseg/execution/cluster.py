@@ -1,6 +1,7 @@
 """Work on a dask.distributed cluster, which does all the scheduling and reruns what a lost worker held."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -45,8 +46,9 @@ def map_on_cluster(
 ) -> Iterator[Outcome]:
     """Yield ``function(item)`` for each item in order, each worked out by one of the cluster's workers."""
     with connected(scheduler) as client:
-        for future in client.map(function, list(items), pure=False):
-            yield future.result()
+        futures = deque(client.map(function, list(items), pure=False))
+        while futures:  # each is dropped once read, or Dask would work it out again if its worker died
+            yield futures.popleft().result()
 
 
 @contextmanager

@@ -72,6 +72,7 @@ class Image:
     by_slice: bool = False  # Z is to number planes, but is not first: ``upright`` moves it there
     series: int | None = None  # its number, in a file or folder that may hold several
     channel_axis: ChannelAxis = "auto"  # as it was given
+    provenance: Mapping[str, Any] = field(default_factory=dict)  # JSON values for the record of its results
 
     @classmethod
     def of(cls, source: Any, axes: str, names: Sequence[str] = (), **fields: Any) -> "Image":

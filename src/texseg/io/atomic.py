@@ -122,8 +122,7 @@ def atomic_output(
     inputs = list(inputs)
     check_output(path, inputs, overwrite)
     target = Path(path).resolve()
-    # One folder for all the drafts of a name, so that one which a killed run left can be found.
-    drafts = target.with_name(f".texseg-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.partial")
+    drafts = _drafts_of(target)
     try:
         drafts.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=drafts) as scratch:
@@ -135,12 +134,22 @@ def atomic_output(
             check_output(path, inputs, overwrite)  # another run may have got there meanwhile
             _move(draft, target)
             _renew_side_files(draft, path)
-        shutil.rmtree(drafts, ignore_errors=True)
+        discard_drafts(path)
     except OSError as error:
         raise TexsegError(f"{path}: cannot write it: {error.strerror or error}") from error
     finally:
         with suppress(OSError):
             drafts.rmdir()
+
+
+def discard_drafts(path: PathLike) -> None:
+    """Remove what a run that was killed left beside an output, once that output is whole."""
+    shutil.rmtree(_drafts_of(Path(path).resolve()), ignore_errors=True)
+
+
+def _drafts_of(target: Path) -> Path:
+    """One folder for all the drafts of a name, so that they can be found without a search."""
+    return target.with_name(f".texseg-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.partial")
 
 
 def _renew_side_files(draft: Path, path: PathLike) -> None:

@@ -121,7 +121,8 @@ class Result(Generic[AnyModel]):
         """All that repeats the run on the same files, as JSON values. It names no file."""
         source = self._sources[0]
         given = {"mask": source.mask is not None, "hints": source.hints is not None}
-        return self.model.record | {"memory": self._runner.memory} | self.image.selection | given
+        reading = self.image.selection | given | dict(self.image.provenance)
+        return self.model.record | {"memory": self._runner.memory} | reading
 
     @property
     def class_counts(self) -> tuple[int, ...]:

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from texseg.base.paths import distinct_tails
 from texseg.base.wording import counted
+from texseg.image.classes import ClassTable
+from texseg.image.image import Image
 from texseg.measure import contrast, overlay
 from texseg.measure.section import computed
 from texseg.measure.sizes import class_sizes
@@ -20,19 +25,28 @@ class Summary:
 
     Attributes
     ----------
-    name, folder : str
-        The names of the image's file and of the folder that holds it.
+    path : Path or None
+        The image's file. A sheet shows only as much of it as tells the images apart.
     panel, share_bar : str
         The HTML of its picture, and of the bar of its classes' shares.
     facts : str
         Its number of classes, its size and which slice is shown.
     """
 
-    name: str
-    folder: str
+    path: Path | None
     panel: Html
     share_bar: Html
     facts: str
+
+    @classmethod
+    def of(cls, image: Image, labels: Any, classes: ClassTable) -> "Summary":
+        """From labels of the image's label shape, which are read by window."""
+        section = overlay.section_showing(image, labels, THUMBNAIL_SIDE)
+        sizes = [size for size in class_sizes(image, labels, classes) if size.pixels]
+        under = tag("img", src=markup.embedded(contrast.picture(section)), alt="", class_="under")
+        panel = markup.panel([under, markup.label_layer(section.sample(labels), classes)], section.size)
+        facts = [counted(len(sizes), "class"), markup.grid_of(image), section.position]
+        return cls(image.path, panel, markup.share_bar(sizes), " · ".join(filter(None, facts)))
 
 
 def summarise(result: Result) -> Summary:
@@ -48,16 +62,7 @@ def summarise(result: Result) -> Summary:
     Summary
         About 50 kB, which `write_report` takes in the result's place.
     """
-    image, labels, classes = result.image, computed(result.labels), result.model.classes
-    section = overlay.section_showing(image, labels, THUMBNAIL_SIDE)
-    sizes = [size for size in class_sizes(image, labels, classes) if size.pixels]
-    under = tag("img", src=markup.embedded(contrast.picture(section)), alt="", class_="under")
-    panel = markup.panel([under, markup.label_layer(section.sample(labels), classes)], section.size)
-    facts = [counted(len(sizes), "class"), markup.grid_of(image), section.position]
-    folder = image.path.absolute().parent.name if image.path else ""
-    return Summary(
-        markup.name_of(image), folder, panel, markup.share_bar(sizes), " · ".join(filter(None, facts))
-    )
+    return Summary.of(result.image, computed(result.labels), result.model.classes)
 
 
 def sheet_page(
@@ -76,13 +81,14 @@ def sheet_page(
         yield tag("div", markup.fader(), class_="toolbar")
         yield Html('<section class="sheet">')
         # A study often has a folder for each subject, with the same file name in each.
-        with_folders = len({summary.folder for summary in summaries}) > 1
-        yield from (_figure(summary, with_folders) for summary in summaries)
+        names = distinct_tails(summary.path for summary in summaries if summary.path)
+        yield from (_figure(each, names[each.path] if each.path else "Array") for each in summaries)
         yield Html("</section>")
     yield markup.command_section(command)
 
 
-def _figure(summary: Summary, with_folder: bool) -> Html:
-    folder = tag("span", f"{summary.folder}/", class_="quiet") if with_folder and summary.folder else None
-    caption = [summary.share_bar, folder, tag("b", summary.name), tag("small", summary.facts)]
+def _figure(summary: Summary, tail: str) -> Html:
+    folders, slash, name = tail.rpartition("/")
+    folder = tag("span", folders + slash, class_="quiet") if folders else None
+    caption = [summary.share_bar, folder, tag("b", name), tag("small", summary.facts)]
     return tag("figure", summary.panel, tag("figcaption", caption))
