@@ -1,9 +1,11 @@
 """Shared by the tests of file formats."""
 
 import numpy as np
+import rasterio
 
 from texseg import io
 
+NORTH_UP = rasterio.Affine(30, 0, 500_000, 0, -20, 4_000_000)
 RECORD = {"version": "1", "seed": 7, "note": 'é "<&>\n'}
 
 
@@ -13,10 +15,29 @@ def pixels(image):
     return np.stack(planes, axis=1).reshape(image.n_channels, *image.label_shape)
 
 
+def masked(image):
+    valid = image.read()[1]
+    return np.zeros(image.shape, bool) if valid is None else ~valid
+
+
 def write_random_labels(path, image, **options):
     labels = np.random.default_rng(1).integers(0, 4, image.label_shape, np.uint8)
     io.write_labels(path, labels, image, n_classes=3, record=RECORD, **options)
     return labels
+
+
+def geotiff(path, values, driver="GTiff", **profile):
+    count, height, width = values.shape
+    profile = profile if "crs" in profile else {"crs": "EPSG:32633", "transform": NORTH_UP} | profile
+    with rasterio.open(path, "w", driver, width, height, count, dtype=values.dtype, **profile) as raster:
+        raster.write(values)
+    return path
+
+
+def position(path):
+    with rasterio.open(path) as raster:
+        points, crs = raster.gcps
+        return raster.shape, raster.crs, raster.transform, crs, [(p.row, p.col, p.x, p.y) for p in points]
 
 
 def dicom(values, sop_class="1.2.840.10008.5.1.4.1.1.128", photometric="MONOCHROME2", **attributes):

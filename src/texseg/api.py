@@ -1,6 +1,6 @@
 """The calls that users make."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,7 +13,9 @@ from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.features.base import Feature
 from texseg.image.image import ChannelAxis, Image
+from texseg.image.spacing import Spacing
 from texseg.io.reading import as_image
+from texseg.io.xarrays import as_given
 from texseg.methods.base import Method
 from texseg.model.fitting import fit_model, study_sources
 from texseg.model.guards import check_out, with_own_copies
@@ -35,7 +37,7 @@ def segment(
     features: str | Feature = DEFAULT_FEATURES,
     method: str | Method = DEFAULT_METHOD,
     channel_axis: ChannelAxis = "auto",
-    spacing: float | Sequence[float] | None = None,
+    spacing: Spacing | None = None,
     mask: Any = None,
     hints: Any = None,
     scale: float | Auto = "auto",
@@ -84,7 +86,7 @@ def segment(
     progress : callable, optional
         Called as ``progress(stage, done, total)``. It may raise `texseg.Cancelled` to stop the run.
     **reading
-        ``channels``, ``series``, ``time`` and ``slices``, as for `texseg.read`.
+        ``channels``, ``series``, ``time``, ``slices`` and ``stack``, as for `texseg.read`.
 
     Returns
     -------
@@ -124,7 +126,7 @@ def fit(
     features: str | Feature = DEFAULT_FEATURES,
     method: str | Method = DEFAULT_METHOD,
     channel_axis: ChannelAxis = "auto",
-    spacing: float | Sequence[float] | None = None,
+    spacing: Spacing | None = None,
     mask: Any = None,
     hints: Any = None,
     scale: float | Auto = "auto",
@@ -183,7 +185,7 @@ def feature_maps(
     features: str | Feature = DEFAULT_FEATURES,
     *,
     channel_axis: ChannelAxis = "auto",
-    spacing: float | Sequence[float] | None = None,
+    spacing: Spacing | None = None,
     mask: Any = None,
     scale: float | Auto = "auto",
     seed: int = 0,
@@ -227,4 +229,4 @@ def feature_maps(
             "features", sources, study.scaling, study.steps, extractor, None, runner.memory, RecentWindows()
         )
         del study  # and its windows, whose memory the tiles need
-        return extractor.names, runner.array(job)
+        return extractor.names, as_given(runner.array(job), image, "feature")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import rasterio
 import tifffile
-from io_helpers import pixels, write_random_labels
+from io_helpers import NORTH_UP, geotiff, pixels, position, write_random_labels
 from rasterio import Affine, features, warp
 from rasterio.control import GroundControlPoint
 
@@ -15,7 +15,6 @@ from texseg.base.palette import class_colours
 from texseg.io.reading import as_image
 from texseg.measure.statistics import class_statistics
 
-NORTH_UP = Affine(30, 0, 500_000, 0, -20, 4_000_000)
 CORNERS = [(0, 0, 10.0, 50.0), (0, 40, 10.4, 50.1), (30, 0, 10.1, 49.7), (30, 40, 10.5, 49.8)]
 PLACES = {
     "north up": {"crs": "EPSG:32633", "transform": NORTH_UP},
@@ -24,20 +23,6 @@ PLACES = {
     "own projection": {"crs": "+proj=laea +lat_0=12 +lon_0=34 +ellps=GRS80", "transform": NORTH_UP},
     "control points": {"crs": "EPSG:4326", "gcps": [GroundControlPoint(*corner) for corner in CORNERS]},
 }
-
-
-def geotiff(path, values, driver="GTiff", **profile):
-    count, height, width = values.shape
-    profile = profile if "crs" in profile else PLACES["north up"] | profile
-    with rasterio.open(path, "w", driver, width, height, count, dtype=values.dtype, **profile) as raster:
-        raster.write(values)
-    return path
-
-
-def position(path):
-    with rasterio.open(path) as raster:
-        points, crs = raster.gcps
-        return raster.shape, raster.crs, raster.transform, crs, [(p.row, p.col, p.x, p.y) for p in points]
 
 
 @pytest.fixture
@@ -166,7 +151,7 @@ def test_the_position_is_never_lost_silently(tmp_path, bands, monkeypatch):
     source = geotiff(tmp_path / "a.tif", bands)
     with pytest.warns(TexsegWarning, match="no room for the image's position"):
         write_random_labels(tmp_path / "labels.png", io.read(source))
-    monkeypatch.delitem(sys.modules, "texseg.io.geotiff")
+    monkeypatch.delitem(sys.modules, "texseg.io.gdal")
     monkeypatch.setitem(sys.modules, "rasterio", None)
     with pytest.raises(TexsegError, match=r"pip install '\.\[geo\]'"):
         io.read(source)

@@ -105,3 +105,19 @@ def test_one_bit_pictures_are_images_and_masks(tmp_path, rng, name):
 def test_a_picture_is_known_by_its_content(tmp_path, picture):
     picture.save(tmp_path / "a.png", "JPEG", progressive=True)
     np.testing.assert_array_equal(pixels(io.read(tmp_path / "a.png")), shown(tmp_path / "a.png"))
+
+
+def test_webp_with_alpha_and_rotation(tmp_path, rng):
+    values = rng.integers(1, 255, (9, 13, 4), np.uint8)
+    values[0, 0, 3] = 0
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 3
+    PIL.Image.fromarray(values).save(tmp_path / "a.webp", lossless=True, exact=True, exif=exif)
+    found, valid = io.read(tmp_path / "a.webp").read()
+    np.testing.assert_array_equal(found, values[::-1, ::-1, :3].transpose(2, 0, 1))
+    assert np.argwhere(~valid).tolist() == [[8, 12]]
+
+
+def test_an_orientation_in_xmp_turns_nothing(tmp_path):
+    PIL.Image.new("L", (13, 9)).save(tmp_path / "a.jpg", xmp=b'<x tiff:Orientation="6"/>')
+    assert io.read(tmp_path / "a.jpg").shape == (9, 13)

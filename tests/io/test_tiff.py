@@ -28,8 +28,8 @@ LAYOUTS = [
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    monkeypatch.setattr(tiff_store, "WHOLE_BYTES", 0)
-    monkeypatch.setattr(tiff_store, "WIDEST_TILE", 64)
+    monkeypatch.setattr(stores, "WHOLE_BYTES", 0)
+    monkeypatch.setattr(stores, "WIDEST_TILE", 64)
     monkeypatch.setattr(tiff_store, "RUN_BYTES", 5000)
     monkeypatch.setattr(stores, "MAPPED_BYTES", 1000)
     monkeypatch.setattr(tiff_writer, "LARGEST_PAGE", 0)

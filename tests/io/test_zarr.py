@@ -11,6 +11,7 @@ from ome_zarr_models import open_ome_zarr
 
 from texseg import io
 from texseg.base.errors import TexsegError
+from texseg.image.geometry import affine_of
 from texseg.io.reading import as_image
 
 
@@ -109,3 +110,49 @@ def test_xarray_s_nodata_and_scaling(tmp_path, rng, dtype, options):
     values, valid = io.read(tmp_path / "a.zarr").read()
     np.testing.assert_array_equal(valid, stored >= 0)
     np.testing.assert_array_equal(values[0], stored * 0.5 + 3)
+
+
+def time_series(path, version=3):
+    """TZYX with one level, and one slice that lies 1 mm up."""
+    group = zarr.create_group(path, zarr_format=version)
+    names = {"dimension_names": list("tzyx")} if version == 3 else {}
+    group.create_array("0", data=np.ones((3, 1, 16, 16), "u1"), **names)
+    units = {"z": "millimeter", "y": "micrometer", "x": "micrometer"}
+    axes = [{"name": "t", "type": "time"}, *({"name": a, "type": "space", "unit": units[a]} for a in "zyx")]
+    steps = [{"type": "scale", "scale": [60, 1, 2, 2]}, {"type": "translation", "translation": [5, 1, 0, 0]}]
+    pyramid = {"axes": axes, "datasets": [{"path": "0", "coordinateTransformations": steps}]}
+    old = {"multiscales": [pyramid | {"version": "0.4"}]}
+    group.update_attributes(old if version == 2 else {"ome": {"version": "0.5", "multiscales": [pyramid]}})
+    return path
+
+
+def test_labels_of_one_time_and_slice_keep_their_offsets_and_gain_no_level(tmp_path):
+    image = io.read(time_series(tmp_path / "a.zarr"), time=2)
+    labels = write_random_labels(tmp_path / "a.zarr/labels/t", image)
+    open_ome_zarr(zarr.open_group(tmp_path / "a.zarr/labels/t", mode="r"))
+    written = next(Reader(parse_url(tmp_path / "a.zarr/labels/t"))())
+    assert [level.shape for level in written.data] == [(1, 1, 16, 16)]
+    assert written.metadata["coordinateTransformations"][0][1]["translation"] == [125, 1, 0, 0]
+    np.testing.assert_array_equal(io.read_labels(tmp_path / "a.zarr/labels/t", image), labels)
+    assert affine_of(image)[2, 3] == pytest.approx(1)
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated")
+@pytest.mark.parametrize("version", [2, 3])
+def test_labels_are_listed_in_consolidated_metadata(tmp_path, version):
+    zarr.create_group(tmp_path / "plate.zarr", zarr_format=version)
+    source = time_series(tmp_path / "plate.zarr" / "a", version)
+    for store in (source, source.parent):
+        zarr.consolidate_metadata(store)
+    for name in ("old", "new"):
+        write_random_labels(source / "labels" / name, io.read(source))
+    for group in (zarr.open_consolidated(source), zarr.open_consolidated(source.parent)["a"]):
+        attributes = group["labels"].attrs
+        assert attributes.get("ome", attributes)["labels"] == ["old", "new"] and "new" in group["labels"]
+
+
+def test_a_missing_value_counts_beside_the_fill_value(tmp_path):
+    stored = np.ones((8, 9), "i2")
+    stored[0, :2] = -999, -1
+    zarr.create_array(tmp_path / "a.zarr", data=stored, attributes={"missing_value": -999, "_FillValue": -1})
+    np.testing.assert_array_equal(io.read(tmp_path / "a.zarr").read()[1], stored > 0)

@@ -353,3 +353,9 @@ def test_samples(viewer, widget):
         (layer,) = viewer.open_sample("texseg", key)
         assert (layer.ndim, layer.rgb) == (ndim, key == "colour")
         assert widget.image.layer is layer
+
+
+def test_spacing_in_a_layer_s_affine_counts(viewer, widget):
+    viewer.add_image(VOLUME, name="a", scale=(2, 1, 1), affine=np.diag([1.5, 1, -1, 1]))
+    segment(widget, 2)
+    assert widget.model.spacing == (3, 1, 1)

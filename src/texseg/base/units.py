@@ -1,14 +1,15 @@
 """Units of length."""
 
 MILLIMETRES = {
-    "angstrom": 1e-7, "nm": 1e-6, "um": 1e-3, "mm": 1.0, "cm": 10.0, "inch": 25.4, "m": 1e3, "km": 1e6,
+    "pm": 1e-9, "angstrom": 1e-7, "nm": 1e-6, "um": 1e-3, "mm": 1.0, "cm": 10.0, "inch": 25.4, "m": 1e3,
+    "km": 1e6,
 }  # fmt: skip
 FULL_NAMES = {
     "nm": "nanometer", "um": "micrometer", "mm": "millimeter", "cm": "centimeter", "m": "meter",
-    "km": "kilometer",
+    "km": "kilometer", "pm": "picometer",
 }  # fmt: skip
 _SPELLINGS = {name: unit for unit, name in FULL_NAMES.items()} | {
-    "micron": "um", "μm": "um", "\\u00b5m": "um", "å": "angstrom", "in": "inch",
+    "micron": "um", "μm": "um", "\\u00b5m": "um", "å": "angstrom", "\\u00c5": "angstrom", "in": "inch",
 }  # fmt: skip
 
 

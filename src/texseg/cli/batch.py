@@ -5,6 +5,7 @@ import itertools
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import click
 
 import texseg
 from texseg import io
+from texseg.base.errors import TexsegError
 from texseg.base.memory import parse_memory
 from texseg.base.threads import parallel_map, running
 from texseg.base.wording import counted
@@ -24,11 +26,13 @@ from texseg.cli.plan import Plan, is_folder
 from texseg.cli.sharing import ShortPaths
 from texseg.cli.task import Outcome, Task, show_sizes
 from texseg.execution import cluster
+from texseg.io.slices import in_natural_order, numbered_slices
 from texseg.model.result import Result
 
 # A small image cannot keep several threads busy, so such files are labelled side by side.
 _SMALL_VALUES = 2**20
 _SIDE_BY_SIDE = 8
+_FEWEST_SLICES = 8  # fewer numbered files are seldom a scan
 
 
 def run(
@@ -44,7 +48,12 @@ def run(
 ) -> int:
     """Label every input that can be, and return the exit status. ``also_read`` are never replaced."""
     one_file = not (is_folder(wanted["output"]) or files.is_pattern(wanted["output"]))
-    sources = files.find_images(inputs, guides, prefer_series=one_file)
+    if reading.get("stack"):
+        sources, reading = files.find_stacks(inputs, reading)
+    else:
+        sources = files.find_images(inputs, guides, prefer_series=one_file)
+        if not model_digest:
+            _tell_of_slices(sources, reading)
     written = [name for name in wanted.values() if isinstance(name, str)]
     short = ShortPaths(sources, [*inputs, *also_read, *guides.values(), *written])
     outputs, failures = files.OutputGuard(overwrite, also_read), Failures(len(sources))
@@ -69,6 +78,19 @@ def run(
     if done and shared:
         console.wrote(*shared.values())
     return failures.conclude()
+
+
+def _tell_of_slices(sources: Sequence[Path], reading: Values) -> None:
+    """Each slice of a scan would get classes of its own."""
+    with suppress(TexsegError):
+        numbered = in_natural_order(numbered_slices(sources))
+        if len(numbered) >= _FEWEST_SLICES:
+            first, last = (files.open_image(numbered[at], reading) for at in (0, -1))
+            if len(first.axes) == 2 and first.label_shape == last.label_shape:
+                console.tell(
+                    f"{len(numbered)} numbered images each get classes of their own. If they are the slices "
+                    "of one volume, add --stack; for the same classes in all, use texseg fit"
+                )
 
 
 def _planned(opened: Sequence[Input], plan: Plan, failures: Failures) -> list[Input]:

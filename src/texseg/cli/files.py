@@ -43,6 +43,16 @@ def find_images(arguments: Iterable[Path], guides: Values, prefer_series: bool =
     return list(found.values())
 
 
+def find_stacks(arguments: Sequence[Path], reading: Values) -> tuple[list[Path], Values]:
+    """The inputs and reading options for ``--stack``: each folder is a volume, and files are one together."""
+    folders = [path for path in arguments if path.is_dir()]
+    if len(folders) == len(arguments):
+        return list(dict.fromkeys(folders)), reading
+    if folders:
+        raise click.UsageError("--stack takes folders, or the files of one volume, but not both")
+    return [arguments[0].parent], reading | {"slice_files": list(arguments)}
+
+
 def _listed(folder: Path, guides: Values, prefer_series: bool) -> list[Path]:
     """A folder's images, without their masks and hints, and without an earlier run's outputs."""
     images = io.images_in(folder)
@@ -77,7 +87,8 @@ def _absolute(path: Path) -> str:
 def open_image(path: Path, reading: Values) -> Image:
     if reading.get("channel_axis") == "none":
         reading = {**reading, "channel_axis": None}
-    return io.read(path, **reading)
+    options = dict(reading)
+    return io.read(options.pop("slice_files", path), **options)
 
 
 def is_pattern(text: str) -> bool:

@@ -39,10 +39,11 @@ def fit(
 
     An input is an image file, a DICOM folder, a Zarr store or a folder of images.
     """
-    recipe, sources = (
-        recipe_of(fitting, features, method),
-        files.find_images(inputs, guides, prefer_series=True),
-    )
+    recipe = recipe_of(fitting, features, method)
+    if reading.get("stack"):
+        sources, reading = files.find_stacks(inputs, reading)
+    else:
+        sources = files.find_images(inputs, guides, prefer_series=True)
     files.refuse_image_name(output)
     if files.is_pattern(method.get("contour", "")):
         raise click.UsageError("--contour takes one file for the whole study")

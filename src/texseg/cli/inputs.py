@@ -10,6 +10,8 @@ from texseg.cli import console, files
 from texseg.cli.options import Values
 from texseg.image.image import Image
 
+_READERS = {"mask": io.read_mask, "hints": io.read_hints, "contour": io.read_labels, "truth": io.read_labels}
+
 
 @dataclass(frozen=True)
 class Input:
@@ -58,10 +60,7 @@ def open_inputs(
             with failures.of(source):
                 image = files.open_image(source, reading)
                 outputs.protect(image.files)
-                labels = {
-                    kind: (io.read_hints if kind == "hints" else io.read_labels)(path, image)
-                    for kind, path in paths.items()
-                }
+                labels = {kind: _READERS[kind](path, image) for kind, path in paths.items()}
                 opened.append(Input(source, image, labels))
             progress("reading", done, len(sources))
     return opened

@@ -82,8 +82,11 @@ def _class_count(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def _spacing(text: str) -> float | tuple[float, ...]:
-    return listed(float)(text) if "," in text else float(text)
+def _spacing(text: str) -> str:
+    from texseg.image.spacing import parse_spacing  # late, as it imports NumPy
+
+    parse_spacing(text)
+    return text
 
 
 def option(*names: str, help: str, **keywords: Any) -> click.Option:
@@ -134,6 +137,7 @@ reading = OptionGroup(
     ),
     option("--series", metavar="N|NAME", help="Which image, where a file or DICOM folder holds several."),
     option("--time", type=int, metavar="N", help="One time point, from 0. By default all, under one model."),
+    option("--stack", is_flag=True, help="The input files, or a folder's, are the slices of one volume."),
     option("--slices", is_flag=True, help="Treat a volume slice by slice, under one model."),
     option(
         "--channel-axis",
@@ -142,8 +146,8 @@ reading = OptionGroup(
     ),
     option(
         "--spacing",
-        type=Parsed("A,B,...", "numbers separated by commas", _spacing),
-        help="The pixel size along each axis, in place of the file's.",
+        type=Parsed("A,B,...", "numbers separated by commas, with any unit, such as 0.5um", _spacing),
+        help="The pixel size along each axis, such as 2,0.5,0.5um, in place of the file's.",
     ),
 )
 overwrite = click.option(

@@ -49,7 +49,7 @@ def score(labels: Path, truth: Path, mask: Path | None, as_json: bool, zero: str
     ignore = None if zero == "class" else 0
     if mask is not None:
         ignore = -1 if ignore is None else ignore
-        true = np.where(np.asarray(io.read_labels(mask, grid)), true.astype(np.int64), ignore)
+        true = np.where(np.asarray(io.read_mask(mask, grid)), true.astype(np.int64), ignore)
     scores = metrics.score(found, true, ignore=ignore)
     if mask is None and ((found == 0) & (true != ignore)).any():
         console.tell("The labels' 0 is scored as a class. If it means masked, give the same --mask here")

@@ -10,6 +10,7 @@ from texseg.arrays import Array
 @dataclass(frozen=True, eq=False)
 class Coding:
     nodata: float | None = None
+    other_nodata: float | None = None  # CF data may have both a fill value and a missing value
     alpha: int | None = None  # the stored channel that is 0 where there is no data
     palette: Array | None = None  # (entries, 3 or 4), indexed by stored channel 0
     scaling: Array | None = None  # (channels, 2): each one's gain and offset
@@ -25,11 +26,11 @@ class Coding:
         if self.alpha is not None:
             missing.append(values[-1] == 0)
             values = values[:-1]
-        if self.nodata is not None:
+        for nodata in {self.nodata, self.other_nodata} - {None}:
             # A real pixel can be black or saturated in one band, but none is -9999 in one.
-            in_range = self.nodata == 0 or values.dtype == np.uint8
+            in_range = nodata == 0 or values.dtype == np.uint8
             with np.errstate(over="ignore"):
-                missing.append((np.all if in_range else np.any)(values == self.nodata, axis=0))
+                missing.append((np.all if in_range else np.any)(values == nodata, axis=0))
         if self.palette is not None:
             looked_up = self.palette.T.take(values[0], axis=1, mode="clip")
             missing.extend(looked_up[3:] == 0)

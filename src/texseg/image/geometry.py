@@ -18,6 +18,7 @@ class PatientGrid:
 
     affine: Array | None  # None where the file gives no position
     header: Any = None  # what an output of the source's own family copies
+    cropped: bool = False  # a segmentation, which may cover only part of its image
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,10 @@ def affine_of(image: Image) -> Array:
         return affine
     affine = np.diag([*(image.voxel.get(axis, 1.0) for axis in "XYZ"), 1.0])
     if isinstance(image.geometry, StageGrid):
-        affine[:3, 3] = [image.geometry.levels[0].get(axis, (1, 1, 0))[2] for axis in "XYZ"]
+        for row, axis in enumerate("XYZ"):
+            if axis in image.geometry.levels[0]:
+                own_unit = units.unit_named(image.geometry.axes[axis].get("unit"))
+                affine[row, 3] = image.geometry.levels[0][axis][2] * units.ratio(own_unit, image.unit)
     affine[:3] *= units.ratio(image.unit, "mm")
     return affine
 
@@ -90,7 +94,7 @@ def pixel_measure(image: Image) -> float | Array | None:
     if not set(space) <= set(image.voxel):
         return None
     if isinstance(image.geometry, MapGrid) and image.geometry.row_areas is not None:
-        return image.geometry.row_areas[:, None]
+        return image.geometry.row_areas.reshape([-1 if axis == "Y" else 1 for axis in image.axes[-2:]])
     edges = affine_of(image)[:3, : len(space)]
     if isinstance(image.geometry, MapGrid) and "transform" in image.geometry.profile:
         edges = np.reshape(image.geometry.profile["transform"], (3, 3))[:2, :2]

@@ -10,10 +10,11 @@ from typing import Any, Literal
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
-from texseg.base import limits
+from texseg.base import limits, units
 from texseg.base.errors import TexsegError, reading
 from texseg.base.views import View
 from texseg.image.coding import Coding
+from texseg.image.spacing import Spacing, parse_spacing
 
 ChannelAxis = int | Literal["auto"] | None
 SPACE = "ZYX"
@@ -73,6 +74,11 @@ class Image:
     series: int | None = None  # its number, in a file or folder that may hold several
     channel_axis: ChannelAxis = "auto"  # as it was given
     provenance: Mapping[str, Any] = field(default_factory=dict)  # JSON values for the record of its results
+    bad_channels: tuple[int, ...] = ()  # those that the file marks so: left out, unless they are chosen
+    orientation: int = 1  # a TIFF's tag, which is not applied, but passed on to a TIFF output
+    stacked: bool = False  # each slice is a file of its own
+    xarray: Any = None  # the dimensions, coordinates and CRS that results get, if the source was an xarray
+    unit_given: bool = False  # with the spacing, and not by the file
 
     @classmethod
     def of(cls, source: Any, axes: str, names: Sequence[str] = (), **fields: Any) -> "Image":
@@ -164,8 +170,10 @@ class Image:
             "time": self.fixed.get("T"),
             "slices": self.by_slice or "Z" in self.axes[: -self.ndim],
             "channel_axis": np.array(self.channel_axis).item(),
-            "spacing": known and list(known),
-        }
+            "spacing": [f"{step}{self.unit}" if self.unit_given else step for step in known]
+            if known
+            else None,
+        } | ({"stack": True} if self.stacked else {})
 
     @cached_property
     def stored(self) -> View:
@@ -251,7 +259,7 @@ class Image:
         channels: Sequence[int | str] | None = None,
         time: int | None = None,
         slices: bool = False,
-        spacing: float | Sequence[float] | None = None,
+        spacing: Spacing | None = None,
     ) -> "Image":
         """Choose some channels, one time point, separate slices, or another spacing.
 
@@ -266,6 +274,8 @@ class Image:
             A view of the same pixels.
         """
         image = self
+        if channels is None and self.bad_channels:
+            channels = [index for index in range(self.n_channels) if index not in self.bad_channels]
         if channels is not None:
             image = image._with_channels(list(np.atleast_1d(np.array(channels, object))))
         if time is not None:
@@ -274,7 +284,7 @@ class Image:
                 raise TexsegError(f"there is no time point {time}: the image has {count}, numbered from 0")
             image = replace(image, axes=image.axes.replace("T", ""), fixed={"T": int(time), **self.fixed})
         if spacing is not None:
-            image = replace(image, voxel={**image.voxel, **image._steps(spacing, slices)})
+            image = image._with_spacing(spacing, slices)
         if slices and image.ndim == 3:
             image = replace(image, ndim=2) if image.axes[-3] == "Z" else replace(image, by_slice=True)
         return image
@@ -297,6 +307,7 @@ class Image:
             channels=tuple(image.channels[index] for index in picked),
             channel_names=tuple(image.channel_names[index] for index in picked),
             colour=self.colour and picked == [0, 1, 2],
+            bad_channels=(),
         )
 
     def _channel_index(self, channel: int | str) -> int:
@@ -307,14 +318,19 @@ class Image:
         listed = ", ".join(f"{index} ({name})" for index, name in enumerate(self.channel_names))
         raise TexsegError(f"there is no channel {channel!r}: the image has {listed}")
 
-    def _steps(self, spacing: float | Sequence[float], slices: bool) -> dict[str, float]:
-        space = self.axes[-self.ndim :]
-        steps = np.full(self.ndim, spacing, float) if np.ndim(spacing) == 0 else np.array(spacing, float)
-        if slices and steps.shape == (2,):
+    def _with_spacing(self, spacing: Spacing, slices: bool) -> "Image":
+        space, (steps, given_unit) = self.axes[-self.ndim :], parse_spacing(spacing)
+        if np.ndim(steps) == 0:
+            steps = np.full(self.ndim, steps)
+        elif slices and steps.shape == (2,):
             space = space.replace("Z", "")
         if steps.shape != (len(space),) or not np.all(np.isfinite(steps) & (steps > 0)):
             raise TexsegError(f"spacing must be {len(space)} positive numbers, one an axis, not {spacing}")
-        return dict(zip(space, steps.tolist(), strict=True))
+        # A position is in the file's unit, so that one stays.
+        unit = (self.geometry and self.unit) or given_unit or self.unit
+        voxel = {axis: step * units.ratio(self.unit, unit) for axis, step in self.voxel.items()}
+        voxel |= zip(space, (steps * units.ratio(given_unit, unit)).tolist(), strict=True)
+        return replace(self, voxel=voxel, unit=unit, unit_given=self.unit_given or unit != self.unit)
 
     def __repr__(self) -> str:
         return (

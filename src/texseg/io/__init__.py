@@ -2,7 +2,7 @@
 
 from texseg.io.atomic import atomic_output, check_output
 from texseg.io.formats import images_in, output_suffix, stem
-from texseg.io.labels import read_labels
+from texseg.io.labels import read_labels, read_mask
 from texseg.io.output import check_format, default_suffix, read_record, write_labels, write_maps
 from texseg.io.reading import read
 from texseg.io.strokes import read_hints
@@ -18,6 +18,7 @@ __all__ = [
     "read",
     "read_hints",
     "read_labels",
+    "read_mask",
     "read_record",
     "stem",
     "write_labels",

@@ -1,6 +1,6 @@
 """The file formats: what each can hold, which module reads or writes it, and how a file of it is known."""
 
-import importlib
+import importlib.util
 import os
 import re
 import zlib
@@ -12,6 +12,7 @@ from typing import Any
 
 from texseg.base.errors import TexsegError
 from texseg.io.atomic import SIDE_FILES, PathLike, is_zarr, is_zarr_labels
+from texseg.io.side_files import header_beside
 
 GZIP = b"\x1f\x8b"
 
@@ -26,7 +27,7 @@ class Format:
     reader: str = ""  # a module with ``read(path, series, channel_axis)``
     writer: str = ""  # a module with ``write(path, product)`` and ``read_record(path)``
     extra: str = ""  # installs the libraries of both
-    labels_suffix: str = ".ome.tif"  # of the output that keeps most of such an input's geometry
+    labels_suffix: str = ".tif"  # of the output that keeps most of such an input's geometry
     positions: tuple[str, ...] = ()  # those that an output keeps: on a "map" or "stage", or in a "patient"
     flat: bool = False  # an output holds one 2-D image
     holds_maps: bool = True  # of floats, as well as labels
@@ -50,27 +51,45 @@ PNG = Format("PNG", (".png",), rb"\x89PNG", "pictures", "pictures", labels_suffi
              flat=True, holds_maps=False)
 JPEG = Format("JPEG", (".jpg", ".jpeg"), rb"\xff\xd8\xff", "pictures", labels_suffix=".png")
 BMP = Format("BMP", (".bmp",), rb"BM.{4}\0{4}", "pictures", labels_suffix=".png")
+WEBP = Format("WebP", (".webp",), rb"RIFF.{4}WEBP", "pictures", labels_suffix=".png")
 OME_TIFF = Format("OME-TIFF", (".ome.tif", ".ome.tiff"), writer="tiff_writer", streamed=True)
-TIFF = Format("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", "tiff", "tiff_writer", labels_suffix=".tif",
+TIFF = Format("TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", "tiff", "tiff_writer",
               positions=("map",), streamed=True)
-GEOTIFF = Format("GeoTIFF", (), extra="geo")  # a TIFF whose tags or side files place it on a map
 NPY = Format(".npy", (".npy",), rb"\x93NUMPY", "npy", "npy", labels_suffix=".npy", streamed=True)
 ZARR = Format("Zarr", (".ome.zarr", ".zarr"), b"", "zarr", "zarr_writer", "zarr", labels_suffix=".ome.zarr",
               positions=("stage",), streamed=True)
 NIFTI = Format("NIfTI", (".nii.gz", ".nii"), rb".{344}n[+i]1\0|.{4}n[+i]2\0", "nifti", "nifti", "medical",
                labels_suffix=".nii.gz", positions=("patient", "stage"), streamed=True)
+ANALYZE = Format("Analyze", (), rb"(\x5c\x01\0\0|\0\0\x01\x5c).{344}", "nifti", extra="medical",
+                 labels_suffix=".nii.gz")
 NRRD = Format("NRRD", (".nrrd",), rb"NRRD", "nrrd", "nrrd", "medical",
               labels_suffix=".nrrd", positions=("patient", "stage"))
 DICOM = Format("DICOM", (".dcm",), rb".{128}DICM|[\x02\x08]\0[\0-\x18]\0", "dicom", "dicom.seg", "medical",
                labels_suffix=".nii.gz", positions=("patient", "stage"), holds_maps=False)
 GEOJSON = Format("GeoJSON", (".geojson",), writer="geojson", extra="geo",
                  positions=("map",), flat=True, holds_maps=False)
+ENVI = Format("ENVI", (), rb"(\xef\xbb\xbf)?ENVI\s", "gdal", extra="geo")
+JPEG_2000 = Format("JPEG 2000", (".jp2", ".j2k"), rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "gdal", extra="geo")
+VRT = Format("VRT", (".vrt",), rb"(<\?xml[^>]*>)?\s*<VRTDataset", "gdal", extra="geo")
+NETCDF = Format("netCDF", (".nc", ".nc4"), rb"CDF[\x01\x02\x05]", "gdal", extra="geo")
+RASTER = Format("other rasters of GDAL's", (), b"", "gdal", extra="geo")  # tried when no signature matches
+CZI = Format("CZI", (".czi",), rb"ZISRAWFILE", "czi", extra="microscopy")
+ND2 = Format("ND2", (".nd2",), rb"\xda\xce\xbe\x0a", "nd2", extra="microscopy")
+LIF = Format("LIF", (".lif",), rb"\x70\0\0\0.{4}\x2a.{4}<\0", "lif", extra="microscopy")
+MRC = Format("MRC", (".mrc", ".mrcs"), rb".{208}MAP[ \0]", "mrc", extra="microscopy")
+HDF5 = Format("HDF5", (".h5", ".hdf5"), rb"(.{512}|.{1024}|.{2048})?\x89HDF\r\n", "hdf5", extra="hdf5")
 # fmt: on
 
-FORMATS = (PNG, JPEG, BMP, OME_TIFF, TIFF, NPY, ZARR, NIFTI, NRRD, DICOM, GEOJSON)
-PICTURES = (PNG, JPEG, BMP)
+FORMATS = (
+    PNG, JPEG, BMP, WEBP, OME_TIFF, TIFF, NPY, ZARR, NIFTI, ANALYZE, NRRD, DICOM, GEOJSON, ENVI, JPEG_2000,
+    VRT, NETCDF, CZI, ND2, LIF, MRC, HDF5, RASTER,
+)  # fmt: skip
+PICTURES = (PNG, JPEG, BMP, WEBP)
 READABLE = tuple(known for known in FORMATS if known.reader)
 OUTPUTS = {suffix: known for known in FORMATS if known.writer for suffix in known.suffixes}
+NOT_AN_IMAGE = (
+    f"not an image that texseg reads ({', '.join(known.name for known in READABLE)}), or cut off at its start"
+)
 
 
 def format_of(path: Path) -> Format:
@@ -79,24 +98,29 @@ def format_of(path: Path) -> Format:
         if is_zarr(path):
             return ZARR
         if next(dicom_files(path), None) is None:
-            raise TexsegError("this folder is neither a DICOM series nor a Zarr store: name the files in it")
+            raise TexsegError(
+                "this folder is neither a DICOM series nor a Zarr store: name the files in it, "
+                "or read them as the slices of one volume with --stack (stack=True)"
+            )
         return DICOM
     if path.exists() and not path.is_file():
         raise TexsegError("this is not an ordinary file")
     if path.stat().st_size == 0:
         raise TexsegError("the file is empty")
-    if (found := _sniff(nifti_header_of(path))) is None:
-        names = ", ".join(known.name for known in READABLE)
-        raise TexsegError(f"not an image that texseg reads ({names}), or cut off at its start")
-    return found
+    found, suffix = _described_by_header(path) or _sniff(path), path.suffix.lower()
+    # An old ND2 starts as JPEG 2000 does, netCDF-4 is HDF5 with a position, and an old MRC has no signature.
+    for starts_as, named in ((JPEG_2000, ND2), (HDF5, NETCDF), (None, MRC)):
+        if found is starts_as and suffix in named.suffixes:
+            return named
+    if found is None and importlib.util.find_spec("rasterio") is None:
+        raise TexsegError(f"{NOT_AN_IMAGE}; GDAL's rasters need the extra texseg[geo]")
+    return found or RASTER
 
 
-def nifti_header_of(path: Path) -> Path:
-    """The .hdr that goes with an .img of bare voxels; for any other file, itself."""
-    if path.suffix.lower() != ".img":
-        return path
-    header = path.with_suffix(".HDR" if path.suffix.isupper() else ".hdr")
-    return header if header.is_file() and _sniff(header) is NIFTI else path
+def _described_by_header(path: Path) -> Format | None:
+    """The format of bare pixels, whose first bytes may look like anything, from the header beside them."""
+    header = header_beside(path)
+    return found if header and (found := _sniff(header)) in (NIFTI, ANALYZE, ENVI) else None
 
 
 def images_in(folder: Path) -> list[Path]:
@@ -118,6 +142,7 @@ def images_in(folder: Path) -> list[Path]:
     entries = [
         e for e in sorted(folder.iterdir()) if not (e.name.startswith(".") or e.name.endswith(SIDE_FILES))
     ]
+    entries = [entry for entry in entries if not (entry.is_file() and _described_by_header(entry))]
     found = {
         entry: _sniff(entry) if entry.is_file() and os.access(entry, os.R_OK) else None for entry in entries
     }
@@ -139,7 +164,7 @@ def _sniff(path: Path) -> Format | None:
     candidates: tuple[Format, ...] = (DICOM, *FORMATS)  # DICOM first, as its preamble may be a TIFF header
     if start.startswith(GZIP):
         with suppress(zlib.error):
-            start, candidates = zlib.decompressobj(wbits=31).decompress(start, 348), (NIFTI,)
+            start, candidates = zlib.decompressobj(wbits=31).decompress(start, 348), (NIFTI, ANALYZE, MRC)
     return next((one for one in candidates if one.signature and re.match(one.signature, start, re.S)), None)
 
 

@@ -1,9 +1,12 @@
 """Reading masks, hints and truth onto an image's grid."""
 
 import itertools
+import operator
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +20,12 @@ from texseg.base.views import LazyArray, View
 from texseg.image.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
 from texseg.image.image import Image
 from texseg.io import npy
-from texseg.io.formats import JPEG, NPY, TIFF, ZARR, format_of
-from texseg.io.reading import open_image
+from texseg.io.atomic import is_zarr
+from texseg.io.formats import DICOM, JPEG, NPY, TIFF, ZARR, format_of
+from texseg.io.reading import open_image, open_stack
+from texseg.io.xarrays import is_xarray, xarray_labels
 
+_FIRST = operator.itemgetter(0)
 TOLERANCE = 0.1  # pixels, at the far corners of the grid
 _JPEG_NOISE = 48  # grey levels
 _JPEG_EDGES = 0.02  # the share of pixels that may be further than that from black and white
@@ -48,21 +54,48 @@ def read_labels(source: Any, like: Image | None = None) -> "Labels":
     >>> texseg.io.read_labels(2 * np.eye(4), image)[0].tolist()
     [2, 0, 0, 0]
     """
+    return _read(source, like, as_mask=False)
+
+
+def read_mask(source: Any, like: Image | None = None) -> "Labels":
+    """Read a mask, in which all that is not 0 counts as inside.
+
+    Parameters
+    ----------
+    source : path-like, Image or array
+        Any numbers, such as fractions, or a scan that is 0 outside the part to be used.
+    like : Image, optional
+        As for ``read_labels``.
+
+    Returns
+    -------
+    Labels
+        A lazy array of ``like.label_shape``: 1 inside, and 0 outside or where data is missing.
+    """
+    return _read(source, like, as_mask=True)
+
+
+def _read(source: Any, like: Image | None, as_mask: bool) -> "Labels":
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     with reading(path):
         if path is not None:
             source = _open(path, like)
+        elif is_xarray(source):
+            source = xarray_labels(source)
         if isinstance(source, Image):
-            values = _numbers(source) if like is None else _on_grid(source, like)
+            numbers_of = _inside if as_mask else _numbers
+            values = numbers_of(source) if like is None else _on_grid(source, like, numbers_of)
         else:
             values = source if hasattr(source, "shape") else np.asarray(source)
         shape = tuple(values.shape)
         if like is not None and shape not in (like.label_shape, like.shape, like.label_shape[-3:]):
             raise _mismatch(limits.describe(shape), like)
-        return Labels(values, like.label_shape if like else shape, path)
+        return (Mask if as_mask else Labels)(values, like.label_shape if like else shape, path)
 
 
 def _open(path: Path, like: Image | None) -> Any:
+    if like is not None and like.stacked and path.is_dir() and not is_zarr(path):
+        return open_stack([path])
     found = format_of(path)
     if found is NPY:
         return npy.open_array(path.absolute())
@@ -100,17 +133,36 @@ class Labels(LazyArray):
             block = np.ma.filled(self._values.read(region[-self._values.ndim :]), 0)
             if block.dtype.kind == "f":
                 block = np.nan_to_num(block, posinf=0, neginf=0)
-                # Scaled integers, as NIfTI may hold, come back a little off.
-                if (fractional := abs(block - block.round()) > 0.01).any():
-                    raise TexsegError(f"labels must be whole numbers, but one is {block[fractional][0]:g}")
-                block = block.round()
+            block = self._whole(block)
         block = block.astype(self.dtype, copy=False)
         return block if block.ndim == self.ndim else np.broadcast_to(block, region_shape(region))
 
+    def _whole(self, block: Array) -> Array:
+        if block.dtype.kind != "f":
+            return block
+        # Scaled integers, as NIfTI may hold, come back a little off.
+        if (fractional := abs(block - block.round()) > 0.01).any():
+            raise TexsegError(f"labels must be whole numbers, but one is {block[fractional][0]:g}")
+        return block.round()
+
+
+class Mask(Labels):
+    """1 where the values are not 0."""
+
+    def __init__(self, values: Any, shape: Shape, path: Path | None) -> None:
+        super().__init__(values, shape, path)
+        self.dtype = np.dtype(np.uint8)
+
+    def _whole(self, block: Array) -> Array:
+        return block != 0
+
 
 class _OneChannel(LazyArray):
-    def __init__(self, image: Image) -> None:
-        self._image, self.shape, self.dtype = image, image.label_shape, image.dtype
+    """An image's channels, combined into one, and 0 where data is missing."""
+
+    def __init__(self, image: Image, combine: Callable[[Array], Array] = _FIRST) -> None:
+        self._image, self._combine, self.shape = image, combine, image.label_shape
+        self.dtype = combine(np.zeros((image.n_channels, 0), image.dtype)).dtype
 
     def read(self, region: Region) -> Array:
         block = np.empty(region_shape(region), self.dtype)
@@ -118,8 +170,22 @@ class _OneChannel(LazyArray):
         for at in np.ndindex(region_shape(across)):
             plane = tuple(part.start + index for part, index in zip(across, at, strict=True))
             values, valid = self._image.read(within, plane)
-            block[at] = values[0] if valid is None else np.where(valid, values[0], 0)
+            values = self._combine(values)
+            block[at] = values if valid is None else np.where(valid, values, 0)
         return block
+
+
+def _inside(image: Image) -> Any:
+    if image.coding.palette is not None or not (image.n_channels == 1 or image.colour):
+        return _numbers(image)
+    # Integers with a slope and an intercept may have no value that is exactly 0.
+    scaling = image.coding.scaling if image.stored.dtype.kind in "iu" else None
+    least = 0 if scaling is None else abs(scaling[:, 0]).min() / 2
+    return _OneChannel(image, partial(_any_beyond, least))
+
+
+def _any_beyond(least: float, values: Array) -> Array:
+    return np.logical_or.reduce((values > least) | (values < -least))
 
 
 def _numbers(image: Image) -> Any:
@@ -143,15 +209,12 @@ def _numbers(image: Image) -> Any:
     return np.searchsorted(colours, packed).astype(np.uint8)
 
 
-def _on_grid(labels: Image, like: Image) -> Any:
-    headers: list[Any] = [getattr(image.geometry, "header", None) for image in (labels, like)]
-    ours, theirs = headers
-    if getattr(ours, "is_segmentation", False) and type(theirs) is type(ours) and not labels.directions:
-        planes = _numbers(labels)[...].reshape(-1, *labels.label_shape[-2:])
-        return View(ours.laid_on(theirs, planes), "TZYX", like.axes, fixed=like.fixed)
+def _on_grid(labels: Image, like: Image, numbers_of: Callable[[Image], Any]) -> Any:
+    if getattr(getattr(labels.geometry, "header", None), "is_segmentation", False):
+        labels = DICOM.load("dicom.seg_reader").laid_on(labels, like)
     if "T" in labels.axes and "T" in like.fixed:
         labels = labels.select(time=like.fixed["T"])
-    values = _numbers(labels)
+    values = numbers_of(labels)
     if position_in_patient(labels) is not None and position_in_patient(like) is not None:
         return _in_patient(values, labels, like)
     if not _same_place(labels, like):
@@ -178,7 +241,7 @@ def _same_code(ours: Any, theirs: Any) -> bool:
 
 
 def _in_patient(values: Any, labels: Image, like: Image) -> Any:
-    """Transpose and flip a scan onto ``like``'s voxels. A DICOM SEG may cover only part of them."""
+    """Transpose and flip a scan onto ``like``'s voxels. A segmentation may cover only part of them."""
     exact = np.linalg.solve(affine_of(like), affine_of(labels))
     mapping, sizes = exact.round().astype(int), _sizes(labels)
     if sizes[2] == 1:  # the thickness of a single slice does not matter
@@ -188,8 +251,8 @@ def _in_patient(values: Any, labels: Image, like: Image) -> Any:
         raise _mismatch(describe_grid(labels), like)
     before = mapping[:3, 3] + np.minimum(permutation, 0) @ (sizes - 1)
     after = _sizes(like) - abs(permutation) @ sizes - before
-    partial = getattr(labels.geometry.header, "is_segmentation", False)
-    if min(*before, *after) < 0 or (max(*before, *after) > 0 and not partial):
+    cropped = labels.geometry.cropped
+    if min(*before, *after) < 0 or (max(*before, *after) > 0 and not cropped):
         raise _mismatch(describe_grid(labels), like)
     images_axes = "".join("XYZ"[row] for row in abs(permutation).argmax(axis=0))
     renamed = labels.axes.translate(str.maketrans("XYZ", images_axes))
@@ -199,7 +262,7 @@ def _in_patient(values: Any, labels: Image, like: Image) -> Any:
     flipped = "".join(axis for axis, row in zip("XYZ", permutation, strict=True) if row.sum() < 0)
     view = View(values, renamed, order, flipped)
     margins = dict(zip("XYZ", zip(before, after, strict=True), strict=True))
-    return np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order]) if partial else view
+    return np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order]) if cropped else view
 
 
 def _sizes(image: Image) -> Array:

@@ -1,4 +1,4 @@
-"""NIfTI-1 and NIfTI-2."""
+"""NIfTI-1 and NIfTI-2, and reading Analyze 7.5."""
 
 import gzip
 import json
@@ -17,8 +17,9 @@ from texseg.base.views import View
 from texseg.image.coding import Coding
 from texseg.image.geometry import PatientGrid, affine_of, known_steps, patient_fields
 from texseg.image.image import ChannelAxis, Image, axis_number
-from texseg.io.formats import GZIP, nifti_header_of
+from texseg.io.formats import GZIP
 from texseg.io.product import Product
+from texseg.io.side_files import data_beside, header_beside
 from texseg.io.stores import Decoded, RawFile
 
 _RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # NIfTI's axes point right and forward: from LPS, and back
@@ -34,7 +35,7 @@ logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # it prints what
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
     # Not ``nibabel.load``, which goes by the name: browsers unpack a .nii.gz, or put " (1)" in its ending.
-    header_file = nifti_header_of(path)
+    header_file = header_beside(path) or path
     header = _read_header(header_file)
     sizes, stored = header.get_data_shape(), header.get_data_dtype()
     if len(sizes) < 2 or any(size > 1 for size in sizes[5:]):
@@ -46,7 +47,7 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         file, offset = _voxel_file(header_file), header.get_data_offset()
     else:
         file, offset = path, header.get_data_offset() or header.single_vox_offset
-    if file == header_file and _is_gzip(file):
+    if _is_gzip(file) and (file == header_file or file.suffix.lower() == ".gz"):
         limits.check_claim(sizes, file.stat().st_size)
         limits.check_decoded_size(sizes, stored.itemsize)
         voxels: Any = Decoded(_decompress, file, shape, dtype, offset)
@@ -56,7 +57,7 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
     if len(sizes) == 4 and channel_axis not in ("auto", None) and axis_number(channel_axis, sizes) == 3:
         axes = "XYZC"  # the format calls the fourth axis time, but data sets keep several contrasts there
     channels = samples * (shape[0] if "C" in axes else 1)
-    scaling = header.get_slope_inter()
+    scaling = (1, 0) if stored.names else header.get_slope_inter()  # the standard exempts colours
     coding = Coding(
         alpha=3 if samples == 4 else None,
         scaling=None if scaling in ((1, 0), (None, None)) else np.tile(scaling, (channels, 1)),
@@ -83,14 +84,33 @@ def _open(path: Path) -> Any:
 def _read_header(path: Path) -> Any:
     with _open(path) as file:
         start = file.read(nibabel.Nifti2Header.sizeof_hdr)
-    kind = nibabel.Nifti2Header if start[4:7] in (b"n+2", b"ni2") else nibabel.Nifti1Header
-    return kind(start[: kind.sizeof_hdr])
+    if start[4:7] in (b"n+2", b"ni2"):
+        return nibabel.Nifti2Header(start)
+    start = start[: nibabel.Nifti1Header.sizeof_hdr]
+    return nibabel.Nifti1Header(start) if start[344:347] in (b"n+1", b"ni1") else _from_analyze(start, path)
+
+
+def _from_analyze(block: bytes, path: Path) -> Any:
+    """A NIfTI header with the scaling, and any position, that SPM gives an Analyze image."""
+    analyze, header = nibabel.Spm2AnalyzeHeader(block), nibabel.nifti1.Nifti1PairHeader()
+    header = header.as_byteswapped(analyze.endianness)
+    header.set_data_dtype(analyze.get_data_dtype())
+    header.set_data_shape(analyze.get_data_shape())
+    header.set_zooms(analyze.get_zooms())
+    header.set_data_offset(analyze.get_data_offset())
+    header.set_xyzt_units("mm")
+    if (scaling := analyze.get_slope_inter())[0] is not None:
+        header.set_slope_inter(scaling[0], scaling[1] or 0)
+    in_mat_file = data_beside(path, (".mat", ".mat.gz"))
+    affine = nibabel.Spm2AnalyzeImage.from_filename(path).affine if in_mat_file else analyze.get_best_affine()
+    if not np.allclose(affine, header.get_base_affine()):
+        header.set_sform(affine, "aligned")
+    return header
 
 
 def _voxel_file(header_file: Path) -> Path:
-    file = header_file.with_suffix(".IMG" if header_file.suffix.isupper() else ".img")
-    if not file.is_file():
-        raise TexsegError(f"its data file {file.name} is missing")
+    if (file := data_beside(header_file, (".img", ".img.gz"))) is None:
+        raise TexsegError(f"its data file {Path(header_file.name.removesuffix('.gz')).stem}.img is missing")
     return file
 
 

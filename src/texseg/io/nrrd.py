@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,20 @@ from texseg.image.coding import Coding
 from texseg.image.geometry import affine_of, known_steps, patient_fields
 from texseg.image.image import ChannelAxis, Image, axis_number
 from texseg.io.product import Product
+from texseg.io.segments import smallest_last, warn_of_overlap
 from texseg.io.stores import Decoded
 
-_TO_LPS = {"right-anterior-superior": (-1, -1, 1), "ras": (-1, -1, 1), "left-anterior-superior": (1, -1, 1)}
-_TO_LPS["las"] = (1, -1, 1)
+_TO_LPS = dict.fromkeys(("right-anterior-superior", "ras", "rast"), (-1, -1, 1))
+_TO_LPS |= dict.fromkeys(("left-anterior-superior", "las", "last"), (1, -1, 1))
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
+# pynrrd drops what is not ASCII, which would turn µm into m. Each sign is given in UTF-8, then in Latin-1.
+_UNIT_SIGNS = {rb"\xc2\xb5|\xce\xbc|\xb5": b"u", rb"\xc3\x85|\xe2\x84\xab|\xc5": b"angstrom"}
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
     with path.open("rb") as file:
-        header: dict[str, Any] = dict(nrrd.read_header(file))
+        lines: Any = map(_with_ascii_units, file)
+        header: dict[str, Any] = dict(nrrd.read_header(lines))
     sizes = tuple(map(int, header["sizes"]))
     limits.check_size(sizes)
     kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * len(sizes))]
@@ -35,19 +40,34 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
     axes = _axes(header, kinds)
     detached = header.get("data file", header.get("datafile"))
     data = path.parent / detached if detached else path
+    if not data.is_file() and re.match(r"LIST\b|.*%\d*d", str(detached)):
+        raise TexsegError("its voxels are in a list of files, which is not read: save it as one .nrrd")
     if not data.is_file():
         raise TexsegError(f"its data file {detached} is missing")
     limits.check_decoded_size(sizes, _sample_bytes(header["type"]))
     if not header["encoding"].startswith("bz"):  # which can pack a blank volume into a few bytes
         limits.check_claim(sizes, data.stat().st_size)
+    fields = _grid_fields(header, axes)
+    from_slicer = any(re.match(r"Segment(ation|\d+)_", key) for key in header)
+    if from_slicer and "geometry" in fields:
+        fields["geometry"] = replace(fields["geometry"], cropped=True)
+    if from_slicer and kinds[0] == "list":
+        return Image.of(Decoded(_decode_layers, path), axes[1:], files=(data,), **fields)
     return Image.of(
         Decoded(_decode, path),
         axes,
         colour=bool({"rgb-color", "rgba-color", "3-color"} & set(kinds)),
         coding=Coding(alpha=3 if "rgba-color" in kinds else None),
         files=(data,),
-        **_grid_fields(header, axes),
+        **fields,
     )
+
+
+def _with_ascii_units(line: bytes) -> bytes:
+    if re.match(rb"(space ?)?units:", line):
+        for sign, spelling in _UNIT_SIGNS.items():
+            line = re.sub(sign, spelling, line)
+    return line
 
 
 def _sample_bytes(name: str) -> int:
@@ -57,6 +77,27 @@ def _sample_bytes(name: str) -> int:
 
 def _decode(path: Path) -> Array:
     return nrrd.read(str(path))[0]
+
+
+def _decode_layers(path: Path) -> Array:
+    """A 3D Slicer segmentation whose segments overlap, and so are kept in several layers."""
+    layers, header = nrrd.read(str(path))
+    indexes = sorted({int(found[1]) for key in header if (found := re.match(r"Segment(\d+)_", key))})
+    places = [  # old files have a layer for each segment
+        (int(header.get(f"Segment{at}_Layer", at)), int(header.get(f"Segment{at}_LabelValue", 1)))
+        for at in indexes or range(len(layers))
+    ]
+    numbers = [value for _, value in places]
+    if len(set(numbers)) < len(numbers):  # a value need only be unique within its layer
+        numbers = list(range(1, len(places) + 1))
+    segments = dict(zip(numbers, places, strict=True))
+    sizes = {number: int((layers[layer] == value).sum()) for number, (layer, value) in segments.items()}
+    labels = np.zeros(layers.shape[1:], np.min_scalar_type(max(numbers)))
+    for number in smallest_last(sizes):
+        layer, value = segments[number]
+        labels[layers[layer] == value] = number
+    warn_of_overlap(labels, sizes, path.name)
+    return labels
 
 
 def _axes(header: dict[str, Any], kinds: list[str]) -> str:
@@ -76,17 +117,36 @@ def _axes(header: dict[str, Any], kinds: list[str]) -> str:
 def _grid_fields(header: dict[str, Any], axes: str) -> dict[str, Any]:
     spatial = [at for at, axis in enumerate(axes) if axis in "XYZ"]
     if "space directions" not in header:
-        steps = header.get("spacings", [None] * len(axes))
-        unit = units.unit_named(header.get("units", [None] * len(axes))[spatial[0]])
-        return {"voxel": known_steps({axes[at]: steps[at] for at in spatial}), "unit": unit}
+        return _aligned_grid_fields(header, {axes[at]: at for at in spatial})
     columns = np.asarray(header["space directions"])[spatial, :3].T
     affine = np.diag([0.0, 0.0, 0.0, 1.0])
     affine[: len(columns), : len(spatial)] = columns
     affine[: len(columns), 3] = np.nan_to_num(header.get("space origin", np.zeros(3))[: len(columns)])
     signs = _TO_LPS.get(header.get("space", "").lower().removesuffix("-time"), (1, 1, 1))
-    unit = units.unit_named(header.get("space units", ["mm"])[0])
+    unit = units.unit_named(header.get("space units", [""])[0] or "mm")
     affine[:3] *= np.reshape(signs, (3, 1)) * units.ratio(unit, "mm")
-    return patient_fields(affine)
+    return patient_fields(affine) | {"unit": unit and "mm"}
+
+
+def _aligned_grid_fields(header: dict[str, Any], spatial: dict[str, int]) -> dict[str, Any]:
+    """From the fields that give each axis a spacing and its ends, and no direction."""
+
+    def stated(*names: str, default: Any = np.nan) -> Array:
+        values = next((header[name] for name in names if name in header), [default] * len(header["sizes"]))
+        values = values.split() if isinstance(values, str) else values  # pynrrd leaves "centers" as text
+        return np.array(values)[list(spatial.values())]
+
+    lows, highs = stated("axis mins", "axismins"), stated("axis maxs", "axismaxs")
+    at_nodes = stated("centers", "centerings", default="cell") == "node"  # else the ends are cells' edges
+    steps = stated("spacings")
+    steps = np.where(np.isnan(steps), (highs - lows) / np.maximum(stated("sizes") - at_nodes, 1), steps)
+    unit = units.unit_named(stated("units", default="")[0])
+    if not (np.isfinite([lows, steps]).all() and steps.all()):
+        return {"voxel": known_steps(dict(zip(spatial, steps, strict=True))), "unit": unit}
+    affine = np.diag([*steps, *[0.0] * (3 - len(steps)), 1.0])
+    affine[: len(steps), 3] = np.where(at_nodes, lows, lows + steps / 2)
+    affine[:3] *= units.ratio(unit, "mm")
+    return patient_fields(affine) | {"unit": unit and "mm"}
 
 
 def write(path: Path, product: Product) -> None:

@@ -14,9 +14,10 @@ from texseg.image.classes import ClassTable, class_table
 from texseg.image.geometry import MapGrid, position_kind
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike, atomic_output, is_zarr_labels
-from texseg.io.formats import DICOM, NPY, OUTPUTS, TIFF, Format, format_of, output_suffix
+from texseg.io.formats import DICOM, NPY, OUTPUTS, Format, format_of, output_suffix
 from texseg.io.npy import create_array
 from texseg.io.product import Product
+from texseg.io.xarrays import bare
 
 _COMPUTED_BYTES = 2**26  # of a Dask array, at a time
 
@@ -38,7 +39,7 @@ def write_labels(
     path : str or path-like
         Its ending decides the format. The file appears whole or not at all.
     labels : array of uint8, of shape ``like.label_shape``
-        0 is masked, and 1 to K are classes. A NumPy, Dask or Zarr array.
+        0 is masked, and 1 to K are classes. A NumPy, Dask, Zarr or xarray array.
     like : Image
         The image that was labelled.
     n_classes : int
@@ -61,7 +62,7 @@ def write_labels(
     """
     if not (classes or n_classes):
         raise TexsegError("write_labels needs classes or n_classes")
-    _write(Path(path), Product(labels, like, record, classes or class_table(n_classes)), overwrite)
+    _write(Path(path), Product(bare(labels), like, record, classes or class_table(n_classes)), overwrite)
 
 
 def write_maps(
@@ -79,7 +80,7 @@ def write_maps(
     path : str or path-like
         Its ending decides the format: TIFF, .npy, NIfTI, NRRD or Zarr.
     maps : array of float32, of shape ``(len(names), *like.label_shape)``
-        A NumPy, Dask or Zarr array.
+        A NumPy, Dask, Zarr or xarray array.
     names : sequence of str
         One for each map.
     like : Image
@@ -89,7 +90,7 @@ def write_maps(
     record : dict, optional
         JSON values to keep in the file, which ``read_record`` returns.
     """
-    _write(Path(path), Product(maps, like, record or {}, names=tuple(names)), overwrite)
+    _write(Path(path), Product(bare(maps), like, record or {}, names=tuple(names)), overwrite)
 
 
 def check_format(path: PathLike, like: Image, maps: bool = False) -> Format:
@@ -146,10 +147,10 @@ def default_suffix(image: Image) -> str:
     str
         An ending, such as ``".nii.gz"`` for a DICOM series.
     """
-    source = format_of(image.path) if image.path else TIFF
-    if source is TIFF and image.voxel and not isinstance(image.geometry, MapGrid):
-        return ".ome.tif"
-    return source.labels_suffix
+    if isinstance(image.geometry, MapGrid):
+        return ".tif"
+    suffix = format_of(image.path).labels_suffix if image.path and not image.stacked else ".tif"
+    return ".ome.tif" if suffix == ".tif" and image.voxel else suffix
 
 
 def read_record(path: PathLike) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""PNG, JPEG and BMP, as a viewer shows them."""
+"""PNG, JPEG, BMP and WebP, as a viewer shows them."""
 
 import json
 import logging
@@ -10,6 +10,7 @@ import PIL.Image
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile, PngInfo
+from PIL.WebPImagePlugin import WebPImageFile
 
 from texseg.arrays import Array
 from texseg.base import limits
@@ -17,11 +18,12 @@ from texseg.base.views import View
 from texseg.image.coding import Coding
 from texseg.image.image import ChannelAxis, Image
 from texseg.io import jpeg
-from texseg.io.formats import BMP, JPEG, PNG, Format, format_of
+from texseg.io.formats import BMP, JPEG, PNG, RASTER, WEBP, Format, format_of
 from texseg.io.product import Product
+from texseg.io.side_files import has_map_files
 from texseg.io.stores import Decoded
 
-_PLUGINS: dict[Format, Any] = {PNG: PngImageFile, JPEG: JpegImageFile, BMP: BmpImageFile}
+_PLUGINS: dict[Format, Any] = {PNG: PngImageFile, JPEG: JpegImageFile, BMP: BmpImageFile, WEBP: WebPImageFile}
 _EXIF_ORIENTATION = 0x0112
 # For each orientation, the viewer's names for the stored axes, and which of them run backwards.
 _UPRIGHT = {2: ("YX", "X"), 3: ("YX", "YX"), 4: ("YX", "Y"), 5: ("XY", ""), 6: ("XY", "X")}
@@ -38,13 +40,21 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         limits.check_decoded_size(shape, len(picture.getbands()))
         if picture.format == "JPEG":
             jpeg.check_complete(path)
-        # The base class's method, as PNG's own decodes every pixel to look for a late EXIF chunk.
-        axes, flipped = _UPRIGHT.get(PIL.Image.Image.getexif(picture).get(_EXIF_ORIENTATION, 1), ("YX", ""))
+        placed = has_map_files(path)  # a world file counts the pixels as they are stored
+        axes, flipped = _UPRIGHT.get(1 if placed else _orientation(picture), ("YX", ""))
         palette = _palette(picture) if picture.mode == "P" else None
     pixels = Decoded(_decode, path)
     samples = pixels.shape[-1]
     coding = Coding(alpha=samples - 1 if samples in (2, 4) else None, palette=palette)
-    return Image.of(View(pixels, axes + "S", "YXS", flipped), "YXS", coding=coding, colour=True)
+    image = Image.of(View(pixels, axes + "S", "YXS", flipped), "YXS", coding=coding, colour=True)
+    return RASTER.load("gdal").placed(image, path, format_of(path).name) if placed else image
+
+
+def _orientation(picture: PIL.Image.Image) -> int:
+    """From EXIF alone. Pillow's own method also heeds XMP, which viewers do not, and decodes all of a PNG."""
+    blank = PIL.Image.Image()
+    blank.info = {key: picture.info[key] for key in ("exif", "Raw profile type exif") if key in picture.info}
+    return blank.getexif().get(_EXIF_ORIENTATION, 1)
 
 
 def _open(path: Path) -> Any:

@@ -9,21 +9,26 @@ from typing import Any
 import numpy as np
 
 from texseg.base import limits
-from texseg.base.errors import reading
+from texseg.base.errors import TexsegError, reading
 from texseg.image.image import ChannelAxis, Image, bare_image
-from texseg.io.formats import format_of
+from texseg.image.spacing import Spacing
+from texseg.io.atomic import PathLike
+from texseg.io.formats import DICOM, format_of, images_in, stem
 from texseg.io.series import choose_series
+from texseg.io.slices import in_natural_order, numbered_slices, stack_slices
+from texseg.io.xarrays import is_xarray, xarray_image
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: PathLike | Sequence[PathLike],
     *,
     channels: Sequence[int | str] | None = None,
     series: int | str | None = None,
     time: int | None = None,
     slices: bool = False,
     channel_axis: ChannelAxis = "auto",
-    spacing: float | Sequence[float] | None = None,
+    spacing: Spacing | None = None,
+    stack: bool = False,
 ) -> Image:
     """Open an image file, a DICOM folder or a Zarr store, with its axes, spacing, nodata and position.
 
@@ -32,7 +37,7 @@ def read(
     Parameters
     ----------
     path : str or path-like
-        The file or folder.
+        The file or folder. With ``stack``, it may be a list of files.
     channels : sequence of int or str, optional
         Those to use, by name or by number from 0. All but alpha by default.
     series : int or str, optional
@@ -43,8 +48,11 @@ def read(
         Label a volume slice by slice, under one model.
     channel_axis : int, None or "auto"
         The channels' axis, or ``None`` for none, where the file does not say (.npy, plain Zarr or TIFF).
-    spacing : float or sequence of float, optional
+    spacing : float, str or sequence of them, optional
         The step along each spatial axis, in the order of the labels' axes, in place of the file's.
+        It is in the file's unit unless it names one, as in ``"0.5um"`` or ``"2,0.5,0.5um"``.
+    stack : bool
+        Read a folder's numbered files, or a list of files, as the slices of one volume, in natural order.
 
     Returns
     -------
@@ -66,7 +74,14 @@ def read(
     >>> image.shape, image.n_channels, image.spacing, image.unit
     ((48, 64), 1, (0.5, 0.5), 'um')
     """
-    image = open_image(Path(path), series, channel_axis)
+    if stack:
+        image = open_stack(path, series, channel_axis)
+    elif isinstance(path, str | os.PathLike):
+        image = open_image(Path(path), series, channel_axis)
+    else:
+        raise TexsegError(
+            "read takes one path, or a list of slices with stack=True; for arrays, use as_image"
+        )
     return as_image(image, channels=channels, time=time, slices=slices, spacing=spacing)
 
 
@@ -78,7 +93,8 @@ def as_image(
     time: int | None = None,
     slices: bool = False,
     channel_axis: ChannelAxis = "auto",
-    spacing: float | Sequence[float] | None = None,
+    spacing: Spacing | None = None,
+    stack: bool = False,
 ) -> Image:
     """Make an ``Image`` of an array, a path or another ``Image``, with no copy of the pixels.
 
@@ -87,7 +103,8 @@ def as_image(
     image : array, path-like or Image
         A NumPy, masked, Dask or Zarr array keeps the order of its axes. ``(H, W)`` is grey, ``(H, W, 3)`` is
         colour, and three axes that are all longer than 4 are a volume. Any other needs ``channel_axis``.
-    channels, series, time, slices, channel_axis, spacing
+        An xarray's axes, nodata, scaling, pixel size and CRS come from its dimensions and attributes.
+    channels, series, time, slices, channel_axis, spacing, stack
         As for ``texseg.read``.
 
     Returns
@@ -101,8 +118,12 @@ def as_image(
     >>> image.axes, image.shape, image.n_channels, image.spacing
     ('YX', (48, 64), 5, (0.5, 0.5))
     """
-    if isinstance(image, str | os.PathLike):
+    if stack and not isinstance(image, Image):
+        image = open_stack(image, series, channel_axis)
+    elif isinstance(image, str | os.PathLike):
         image = open_image(Path(image), series, channel_axis)
+    elif is_xarray(image):
+        image = xarray_image(image, channel_axis)
     elif not isinstance(image, Image):
         image = bare_image(image if hasattr(image, "shape") else np.asarray(image), channel_axis)
     with reading(image.path):
@@ -120,3 +141,24 @@ def open_image(path: Path, series: int | str | None = None, channel_axis: Channe
         if image.series is None:
             choose_series([("the only image",)], series)
         return replace(image, path=path, channel_axis=channel_axis)
+
+
+def open_stack(paths: Any, series: int | str | None = None, channel_axis: ChannelAxis = "auto") -> Image:
+    """The volume whose slices are a folder's numbered files, or a list of files."""
+    files = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if not files:
+        raise TexsegError("there are no slices to stack")
+    folder = files[0] if files[0].is_dir() and len(files) == 1 else None
+    with reading(folder):
+        if folder:
+            files = [file for file in images_in(folder) if not stem(file).endswith((".labels", ".overlay"))]
+            if files == [folder]:  # a DICOM series or a Zarr store, which has an order of its own
+                return open_image(folder, series, channel_axis)
+            files = numbered_slices(files)
+        with reading(files[0]):
+            if format_of(files[0]) is DICOM and not folder:  # placed by their headers, not by their names
+                volume = DICOM.load("dicom").read_files([file.absolute() for file in files], files[0], series)
+                return replace(volume, path=files[0])
+        files = in_natural_order(files)
+    volume = stack_slices([open_image(file, series, channel_axis).select() for file in files])
+    return replace(volume, path=folder or files[0].parent, channel_axis=channel_axis)

@@ -1,10 +1,13 @@
 """Arrays on disk that are read by window in bounded memory, from any thread."""
 
+import itertools
 import math
+import os
+import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any, ClassVar
@@ -13,11 +16,13 @@ import numpy as np
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base import limits
-from texseg.base.boxes import region_shape
+from texseg.base.boxes import region_shape, streaming_size
 from texseg.base.errors import TexsegError
 from texseg.base.views import LazyArray
 
 MAPPED_BYTES = 8 * 2**20  # mapped pages count as resident, so a file is mapped a piece at a time
+WHOLE_BYTES = 16 * 2**20  # an image this small is decoded whole
+WIDEST_TILE = 1024  # pixels; a wider tile or strip is too slow to decode for each window
 KEPT_BYTES = 256 * 2**20  # of decoded files, beyond the last few
 
 
@@ -106,3 +111,76 @@ class Decoded(LazyArray):
                 if (oldest := self._recent.popleft()[0]()) is not None:
                     oldest._values = None
         return values
+
+
+class Unpacked(LazyArray):
+    """A source that decodes a whole ``cell``, such as a strip or a plane, however little of it is asked for.
+
+    Each cell is decoded once, to a temporary file, and windows are read from there.
+    """
+
+    def __init__(self, source: LazyArray, cell: Shape) -> None:
+        self._source, self._cell = source, tuple(map(min, cell, source.shape))
+        self.shape, self.dtype, self.chunks = source.shape, source.dtype, source.chunks
+        self._copies: dict[int, _Copy] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unpacked, (self._source, self._cell)
+
+    def read(self, region: Region) -> Array:
+        if all(size >= least for size, least in zip(region_shape(region), self._cell, strict=True)):
+            return self._source.read(region)
+        if os.getpid() not in self._copies:  # a forked process must not share its parent's file position
+            self._copies.setdefault(os.getpid(), _Copy(self.shape, self.dtype))
+        copy = self._copies[os.getpid()]
+        for index, box in cells_touched(region, self._cell, self.shape):
+            with copy.lock:
+                if index not in copy.cells:
+                    copy.write(box, self._source.read(box))
+                    copy.cells.add(index)
+        with copy.lock:
+            return copy.read(region)
+
+
+class _Copy:
+    """Values and their mask in a temporary file, which is sparse until they are written."""
+
+    def __init__(self, shape: Shape, dtype: np.dtype[Any]) -> None:
+        file, size = tempfile.TemporaryFile(), math.prod(shape)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        file.truncate(size * (dtype.itemsize + 1))
+        self._values = RawFile(file, shape, dtype)
+        self._mask = RawFile(file, shape, bool, offset=size * dtype.itemsize)
+        self._masked = False
+        self.cells: set[Shape] = set()
+        self.lock = threading.Lock()
+
+    def write(self, box: Region, values: Array) -> None:
+        self._values[box] = np.asarray(values)
+        if np.ma.is_masked(values):
+            self._mask[box], self._masked = np.ma.getmaskarray(values), True
+
+    def read(self, region: Region) -> Array:
+        values = self._values.read(region)
+        return np.ma.array(values, mask=self._mask.read(region)) if self._masked else values
+
+
+def cells_touched(region: Region, cell: Shape, shape: Shape) -> Iterator[tuple[Shape, Region]]:
+    """The index and the box of each cell of a regular grid that a region overlaps."""
+    spans = (range(part.start // n, -(-part.stop // n)) for part, n in zip(region, cell, strict=True))
+    for index in itertools.product(*spans):
+        sides = zip(index, cell, shape, strict=True)
+        yield index, tuple(slice(at * n, min((at + 1) * n, size)) for at, n, size in sides)
+
+
+def buffered(source: LazyArray, piece: Shape | None = None, least_bytes: int = 0) -> LazyArray:
+    """A source that is quick to read by window. ``piece`` is the least that it decodes, if that is large.
+
+    Pieces are taken ``least_bytes`` at a time, for a source that is slow to open.
+    """
+    if math.prod(source.shape) * source.dtype.itemsize <= WHOLE_BYTES:
+        return Decoded(source.__getitem__, ...)
+    if piece is None:
+        return source
+    limits.check_decoded_size(piece, source.dtype.itemsize)
+    return Unpacked(source, streaming_size(source.shape, least_bytes // source.dtype.itemsize, piece))

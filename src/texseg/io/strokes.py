@@ -111,7 +111,7 @@ def _could_be_painted(picture: Image, like: Image) -> bool:
         and like.ndim == 2
         and math.prod(like.shape) <= _LARGEST_PAINTING
         and picture.dtype == np.uint8
-        and picture.geometry is None
+        and (picture.geometry is None or (picture.path is not None and format_of(picture.path) in PICTURES))
         and (picture.colour or picture.n_channels == 1)
     )
 

@@ -6,25 +6,28 @@ import struct
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
+from tifffile import PHOTOMETRIC
 
-from texseg.base import limits, units
+from texseg.base import limits
 from texseg.base.errors import TexsegError
 from texseg.base.views import View
 from texseg.image.coding import Coding
-from texseg.image.geometry import known_steps
 from texseg.image.image import ChannelAxis, Image, bare_image
-from texseg.io.formats import GEOTIFF
+from texseg.io import ome, tiff_pixel_size
+from texseg.io.formats import RASTER
 from texseg.io.series import choose_series
-from texseg.io.tiff_store import open_series, open_tiff
+from texseg.io.side_files import has_map_files
+from texseg.io.tiff_colour import JPEG_COMPRESSIONS, as_rgb
+from texseg.io.tiff_store import open_series, open_tiff, segments_of
 
 GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 GDAL_METADATA, GDAL_NODATA = 42112, 42113
-_PRINT_RESOLUTIONS = (72, 96, 150, 300, 600)  # dots an inch: defaults that say nothing of the subject
-_SIDE_IMAGES = ("Thumbnail", "Label", "Macro", "Overview")  # of a scanned slide
+_SIDE_IMAGES = (
+    r"Thumbnail|Label|Macro|Overview|(?i:thumbnail|label|macro|overview) image"  # of a scanned slide
+)
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported here, in one line
 
@@ -32,24 +35,84 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is rep
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
     with open_tiff(path) as tiff:
         _check_whole(tiff)
-        number, index = _choose(tiff, series)
-        chosen, page = tiff.series[index], tiff.series[index].keyframe
-        store = open_series(path, tiff, index)
-        names = _axis_names(chosen, store.shape)
-        fields = _ome_fields(tiff, index) if chosen.kind == "ome" else _resolution_fields(tiff, page)
-        if chosen.is_multifile:
-            fields["files"] = tuple({Path(one.parent.filehandle.path) for one in chosen if one})
-        coding = _coding(tiff, page)
-        decoded_to_rgb = page.photometric == tifffile.PHOTOMETRIC.YCBCR and page.compression in (6, 7)
-        colour = page.photometric == tifffile.PHOTOMETRIC.RGB or decoded_to_rgb
-        placed = any(code in page.tags for code in GEO_TAGS) or _has_world_file(path)
-    if not placed and _is_bare_array(chosen, names, channel_axis):
+        offered = _offered(tiff)
+        number = _choose(tiff, offered, series)
+        index, page = offered[number]
+        chosen = tiff.series[index]
+        fields = ome.fields_of(tiff, index) if chosen.kind == "ome" else tiff_pixel_size.fields_of(tiff, page)
+        placed = any(_position(page)) or has_map_files(path)
+        alone = page.size == chosen.size or _differ_in_position(chosen)
+        if alone and (placed or _needs_gdal(tiff, page)):
+            image = _read_by_gdal(path, tiff, page, fields)
+        elif placed:
+            stack = _read_series(path, tiff, index, fields, channel_axis, placed)
+            image = RASTER.load("gdal").placed(stack, _gdal_name(path, page), "GTiff")
+        else:
+            image = _read_series(path, tiff, index, fields, channel_axis, placed)
+        orientation = 1 if placed else int(page.tags.valueof("Orientation", 1))
+    return replace(image, series=number, orientation=orientation)
+
+
+def _read_series(
+    path: Path, tiff: Any, index: int, fields: dict[str, Any], channel_axis: ChannelAxis, placed: bool
+) -> Image:
+    series, page = tiff.series[index], tiff.series[index].keyframe
+    stored = open_series(path, tiff, index)
+    names = _axis_names(series, stored.shape)
+    if not placed and _is_bare_array(series, names, channel_axis):
         letters = "abcdefghijklmnop"[: len(names)]
         kept = "".join(letter for letter, name in zip(letters, names, strict=True) if name != "-")
-        image = bare_image(View(store, letters, kept), channel_axis)
-        return replace(image, voxel=fields.get("voxel", {}), unit=fields.get("unit"), series=number)
-    image = Image.of(store, _complete(names, chosen.shape), coding=coding, colour=colour, **fields)
-    return replace(GEOTIFF.load("geotiff").placed(image, path) if placed else image, series=number)
+        image = bare_image(View(stored, letters, kept), channel_axis)
+        return replace(image, voxel=fields.get("voxel", {}), unit=fields.get("unit"))
+    store = as_rgb(stored, page)
+    return Image.of(
+        store,
+        _complete(names, series.shape),
+        coding=_coding(tiff, page, n_samples=store.shape[-5] * store.shape[-1]),
+        colour=store is not stored or page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR),
+        files=tuple(
+            {Path(one.parent.filehandle.path) for one in series if one} if series.is_multifile else ()
+        ),
+        **fields,
+    )
+
+
+def _read_by_gdal(path: Path, tiff: Any, page: Any, fields: dict[str, Any]) -> Image:
+    segments_of(page)  # GDAL would notice a cut only on reaching it
+    limits.check_claim(page.chunks[:2], tiff.filehandle.size)
+    indexed = _coding(tiff, page, page.samplesperpixel).palette is not None
+    image = RASTER.load("gdal").read_raster(_gdal_name(path, page), "GTiff", indexed)
+    return image if image.voxel else replace(image, voxel=fields.get("voxel", {}), unit=fields.get("unit"))
+
+
+def _gdal_name(path: Path, page: Any) -> Path | str:
+    if not path.samefile(page.parent.filehandle.path):  # another of an OME set
+        path = Path(page.parent.filehandle.path)
+    return f"GTIFF_DIR:off:{page.offset}:{path}" if page.index else path
+
+
+def _needs_gdal(tiff: Any, page: Any) -> bool:
+    """Whether a page has masks, scales or a compression that tifffile would pass over or misread."""
+    if re.search(r'role="(scale|offset)"|"NODATA_VALUES"', page.tags.valueof(GDAL_METADATA, "")):
+        return True
+    if any(other.keyframe.is_mask for other in tiff.series) or page.compression == tifffile.COMPRESSION.LERC:
+        return True
+    if page.compression in JPEG_COMPRESSIONS:  # bands that libjpeg would take for colours
+        grey_bands = page.photometric == PHOTOMETRIC.MINISBLACK and page.shaped[-1] == 3 and not page.is_jfif
+        return grey_bands or (page.shaped[0] > 1 and page.photometric != PHOTOMETRIC.MINISBLACK)
+    return page.photometric == PHOTOMETRIC.YCBCR and page.is_subsampled
+
+
+def _position(page: Any) -> tuple[Any, ...]:
+    return tuple(page.tags[code].astuple()[3] if code in page.tags else None for code in GEO_TAGS)
+
+
+def _differ_in_position(series: Any) -> bool:
+    """Whether its pages are separate maps of one size, and not a stack."""
+    if series.kind in ("ome", "imagej") or not any(_position(series.keyframe)):
+        return False
+    positions = {_position(page.aspage()) for page in series}
+    return sum(any(position) for position in positions) > 1
 
 
 def _is_bare_array(series: Any, names: str, channel_axis: ChannelAxis) -> bool:
@@ -80,16 +143,34 @@ def _check_whole(tiff: Any) -> None:
         raise TexsegError(f"cut off after page {len(tiff.pages)}")
 
 
-def _choose(tiff: Any, series: int | str | None) -> tuple[int, int]:
-    """The series' number among those that we offer, and its index among all."""
+def _offered(tiff: Any) -> list[tuple[int, Any]]:
+    """The images to choose from, each as its index in ``tiff.series`` and its first page."""
     every = list(enumerate(tiff.series))
-    main = [
-        (index, one)
-        for index, one in every
-        if not (one.keyframe.is_mask or one.keyframe.is_reduced or one.name in _SIDE_IMAGES)
-    ] or every
-    number = choose_series([(one.name, limits.describe(one.shape)) for _, one in main], series)
-    return number, main[number][0]
+    main = [(index, one) for index, one in every if not _is_side_image(one)] or every[:1]
+    return [
+        (index, page)
+        for index, one in main
+        for page in ([page.aspage() for page in one] if _differ_in_position(one) else [one.keyframe])
+    ]
+
+
+def _is_side_image(series: Any) -> bool:
+    """Such as a slide's label, which may show the patient's name."""
+    page = series.keyframe
+    return page.is_mask or page.is_reduced or bool(re.fullmatch(_SIDE_IMAGES, series.name))
+
+
+def _choose(tiff: Any, offered: list[tuple[int, Any]], series: int | str | None) -> int:
+    """Of a set of OME-TIFF files, the file that was named stands for the image that it holds."""
+    chosen = [tiff.series[index] for index, _ in offered]
+    if series is None and tiff.is_ome:
+        own = tiff.filehandle.path
+        here = [
+            at for at, one in enumerate(chosen) if any(p and p.parent.filehandle.path == own for p in one)
+        ]
+        if len(here) == 1:
+            return here[0]
+    return choose_series([(one.name, limits.describe(one.shape)) for one in chosen], series)
 
 
 def _axis_names(series: Any, shape: tuple[int, ...]) -> str:
@@ -113,13 +194,13 @@ def _complete(names: str, shape: tuple[int, ...]) -> str:
     return "".join(str(at) if name == "-" else name for at, name in enumerate(names))
 
 
-def _coding(tiff: Any, page: Any) -> Coding:
+def _coding(tiff: Any, page: Any, n_samples: int) -> Coding:
     extras = list(page.extrasamples)
     alphas = [at for at, kind in enumerate(extras) if kind != tifffile.EXTRASAMPLE.UNSPECIFIED]
     # In a microscope's file a colour table only tints measured values.
     measured = tiff.is_imagej or tiff.is_ome or tiff.is_lsm or tiff.is_stk
     palette = None
-    if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not measured:
+    if page.photometric == PHOTOMETRIC.PALETTE and not measured:
         palette = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
     nodata = page.tags.valueof(GDAL_NODATA)
     imagej, scaling = tiff.imagej_metadata or {}, None
@@ -130,38 +211,6 @@ def _coding(tiff: Any, page: Any) -> Coding:
     return Coding(
         scaling=scaling,
         nodata=float(nodata.replace(",", ".")) if nodata else None,
-        alpha=page.samplesperpixel - len(extras) + alphas[0] if alphas else None,
+        alpha=n_samples - len(extras) + alphas[0] if alphas else None,
         palette=palette,
     )
-
-
-def _ome_fields(tiff: Any, index: int) -> dict[str, Any]:
-    pixels = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image/{*}Pixels")[index]
-    steps = known_steps({axis: pixels.get(f"PhysicalSize{axis}") for axis in "ZYX"})
-    unit = {axis: units.unit_named(pixels.get(f"PhysicalSize{axis}Unit", "um")) for axis in "ZYX"}
-    return {
-        "voxel": {axis: step * units.ratio(unit[axis], unit["X"]) for axis, step in steps.items()},
-        "unit": unit["X"] if steps else None,
-        "names": [channel.get("Name") for channel in pixels.findall("{*}Channel")],
-    }
-
-
-def _resolution_fields(tiff: Any, page: Any) -> dict[str, Any]:
-    steps = known_steps({axis: per and 1 / per for axis, per in zip("XY", page.resolution, strict=True)})
-    if imagej := tiff.imagej_metadata:
-        unit = units.unit_named(imagej.get("unit"))
-        if unit or "spacing" in imagej or set(steps.values()) != {1}:
-            steps |= known_steps({"Z": imagej.get("spacing", 1)})
-            for axis in steps:
-                steps[axis] *= units.ratio(units.unit_named(imagej.get(f"{axis.lower()}unit")), unit)
-            return {"voxel": steps, "unit": unit}
-    unit = {3: "cm", 4: "mm", 5: "um"}.get(page.resolutionunit)
-    if unit and len(steps) == 2 and round(units.ratio("inch", unit) / steps["X"]) not in _PRINT_RESOLUTIONS:
-        return {"voxel": steps, "unit": unit}
-    return {}
-
-
-def _has_world_file(path: Path) -> bool:
-    notes = path.with_name(path.name + ".aux.xml")  # a GIS also leaves these for mere statistics
-    placing = notes.is_file() and re.search(rb"<(GeoTransform|GCPList)", notes.read_bytes())
-    return bool(placing) or any(path.with_suffix(end).exists() for end in (".tfw", ".TFW", ".tifw", ".wld"))

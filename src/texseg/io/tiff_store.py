@@ -1,11 +1,6 @@
 """A TIFF series, read by window."""
 
-import itertools
 import math
-import os
-import tempfile
-import threading
-import weakref
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +9,12 @@ import tifffile
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base import limits
-from texseg.base.boxes import region_shape
+from texseg.base.boxes import overlap, region_shape, within
 from texseg.base.errors import TexsegError
 from texseg.base.views import LazyArray
-from texseg.io.stores import Decoded, RawFile
+from texseg.io import ome, stores
+from texseg.io.stores import RawFile
 
-WHOLE_BYTES = 16 * 2**20  # a series this small is decoded whole
-WIDEST_TILE = 1024
 RUN_BYTES = 2**17  # thinner strips are taken several at a time
 
 
@@ -32,7 +26,7 @@ def open_series(path: Path, tiff: Any, index: int) -> LazyArray:
     if series.keyframe.is_final and not series.is_multifile and series.dataoffset is not None:
         return RawFile(path, shape, series.dtype.newbyteorder(tiff.byteorder), series.dataoffset)
     store = Segments(path, series, index)
-    return Decoded(np.asarray, store) if series.nbytes <= WHOLE_BYTES else store
+    return stores.buffered(store, store.cell if store.cell[-2] > stores.WIDEST_TILE else None)
 
 
 def _shape(series: Any) -> Shape:
@@ -47,7 +41,21 @@ def open_tiff(path: Path) -> tifffile.TiffFile:
     """tifffile marks a page that is added alone as a series, but a loop of them writes a stack or pyramid."""
     with tifffile.TiffFile(path) as tiff:
         by_page = tiff.is_shaped and len(tiff.pages) > 1 and bool(tiff.pages[1].aspage().shaped_description)
-    return tifffile.TiffFile(path, is_shaped=False if by_page else None)
+        omexml = ome.metadata_elsewhere(tiff)
+    return tifffile.TiffFile(path, omexml=omexml, is_shaped=False if by_page else None)
+
+
+def segments_of(page: Any) -> tuple[Path, Array, Array, bytes | None]:
+    """A page's file, the offsets and lengths of its tiles or strips, and its JPEG tables."""
+    if page is None:
+        raise TexsegError("cut off: some of its pages, or of the files that it refers to, are missing")
+    path = Path(page.parent.filehandle.path)
+    offsets, counts = np.array(page.dataoffsets, np.int64), np.array(page.databytecounts, np.int64)
+    needed = math.prod(page.keyframe.chunked)
+    if min(len(offsets), len(counts)) < needed or (offsets + counts).max() > path.stat().st_size:
+        claim = limits.describe(page.shape)
+        raise TexsegError(f"cut off: it does not hold all of the {claim} values that its header claims")
+    return path, offsets, counts, page.jpegtables
 
 
 def _reopen(path: Path, index: int) -> "Segments":
@@ -68,68 +76,26 @@ class Segments(LazyArray):
         self._grid = tuple(-(-size // step) for size, step in zip(self.shape, self._segment, strict=True))
         segment_bytes = math.prod(self._segment) * self.dtype.itemsize
         self._run = 1 if key.is_tiled else max(1, RUN_BYTES // segment_bytes)  # segments decoded together
-        self._cell = (*self._segment[:-3], self._segment[-3] * self._run, *self._segment[-2:])
+        self.cell = (*self._segment[:-3], self._segment[-3] * self._run, *self._segment[-2:])
         limits.check_decoded_size(self._segment[-4:], self.dtype.itemsize)
         limits.check_claim(self._segment[-4:-1], path.stat().st_size)
-        self._pages = [self._segments_of(page) for page in series]
+        self._pages = [segments_of(page) for page in series]
         if len(self._pages) != math.prod(self.shape[:-5]):
             raise TexsegError("cut off: some of its pages are missing")
         self.chunks = self._segment if key.is_tiled else None
-        # Every window along a strip would decode all of it, so wide strips are unpacked once, to disk.
-        self._spooled = self._segment[-2] > WIDEST_TILE and series.nbytes > WHOLE_BYTES
-        self._spools: dict[int, tuple[RawFile, set[Shape], threading.Lock]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, self._address
 
-    def _segments_of(self, page: Any) -> tuple[Path, Array, Array, bytes | None]:
-        if page is None:
-            raise TexsegError("cut off: some of its pages, or of the files that it refers to, are missing")
-        path = Path(page.parent.filehandle.path)
-        offsets, counts = np.array(page.dataoffsets, np.int64), np.array(page.databytecounts, np.int64)
-        needed = math.prod(self._grid[-5:])
-        if min(len(offsets), len(counts)) < needed or (offsets + counts).max() > path.stat().st_size:
-            claim = limits.describe(page.shape)
-            raise TexsegError(f"cut off: it does not hold all of the {claim} values that its header claims")
-        return path, offsets, counts, page.jpegtables
-
     def read(self, region: Region) -> Array:
-        touched = itertools.product(
-            *(range(part.start // n, -(-part.stop // n)) for part, n in zip(region, self._cell, strict=True))
-        )
-        height, width = region_shape(region)[-3:-1]
-        if self._spooled and (width < self.shape[-2] or height < min(self._cell[-3], self.shape[-3])):
-            spool, done, lock = self._spool()
-            for cell in touched:
-                with lock:
-                    if cell not in done:
-                        box, values = self._load(cell)
-                        spool[box] = values
-                        done.add(cell)
-            with lock:
-                return spool.read(region)
         window = np.empty(region_shape(region), self.dtype)
-        for cell in touched:
-            box, values = self._load(cell)
-            ends = [(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(box, region, strict=True)]
-            window[_within(ends, region)] = values[_within(ends, box)]
+        for cell, box in stores.cells_touched(region, self.cell, self.shape):
+            shared = overlap(box, region)
+            window[within(shared, region)] = self._load(cell, box)[within(shared, box)]
         return window
 
-    def _spool(self) -> tuple[RawFile, set[Shape], threading.Lock]:
-        if os.getpid() not in self._spools:  # a forked process must not share its parent's file position
-            file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, file.close)
-            file.truncate(math.prod(self.shape) * self.dtype.itemsize)
-            spool = RawFile(file, self.shape, self.dtype)
-            self._spools.setdefault(os.getpid(), (spool, set(), threading.Lock()))
-        return self._spools[os.getpid()]
-
-    def _load(self, cell: Shape) -> tuple[Region, Array]:
-        """One tile or run of strips, and where it lies."""
-        box = tuple(
-            slice(at * step, min((at + 1) * step, size))
-            for at, step, size in zip(cell, self._cell, self.shape, strict=True)
-        )
+    def _load(self, cell: Shape, box: Region) -> Array:
+        """One tile or run of strips."""
         shape, rows = region_shape(box), self._segment[-3]
         start = (*cell[:-3], cell[-3] * self._run, *cell[-2:])
         page, first = divmod(int(np.ravel_multi_index(start, self._grid)), math.prod(self._grid[-5:]))
@@ -144,8 +110,4 @@ class Segments(LazyArray):
                 else:  # a sparse file leaves out empty tiles
                     parts.append(np.full(self._segment[-4:], self._fill, self.dtype))
         values = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
-        return box, values[tuple(map(slice, shape[-4:]))].reshape(shape)
-
-
-def _within(ends: list[tuple[int, int]], outer: Region) -> Region:
-    return tuple(slice(low - at.start, high - at.start) for (low, high), at in zip(ends, outer, strict=True))
+        return values[tuple(map(slice, shape[-4:]))].reshape(shape)

@@ -1,4 +1,4 @@
-"""Writing TIFF (as ImageJ does), OME-TIFF and GeoTIFF, a block at a time."""
+"""Writing TIFF (as ImageJ does) and OME-TIFF, a block at a time."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from texseg.base.boxes import blocks
 from texseg.base.views import View
 from texseg.image.classes import ClassTable
 from texseg.image.geometry import MapGrid
-from texseg.io.formats import GEOTIFF
+from texseg.io.formats import RASTER
 from texseg.io.product import Product
 
 TILE = 256
@@ -24,28 +24,23 @@ _CLASSIC_BYTES = 2**32 - 2**28
 
 
 def write(path: Path, product: Product) -> None:
+    named_ome = path.name.lower().endswith((".ome.tif", ".ome.tiff"))
+    if isinstance(product.like.geometry, MapGrid) and not named_ome:
+        RASTER.load("geotiff").write(path, product)
+        return
     values = product.arranged(product.present("TZCYX"))
     big = math.prod(values.shape) * values.dtype.itemsize > _CLASSIC_BYTES
     tiled = math.prod(values.shape[-2:]) > LARGEST_PAGE
-    named_ome = path.name.lower().endswith((".ome.tif", ".ome.tiff"))
-    options: dict[str, Any] = {"photometric": "minisblack"}
-    flavour: dict[str, Any] = {}
-    if isinstance(product.like.geometry, MapGrid) and not named_ome:
-        tiled = True
-        options |= {
-            "metadata": None,
-            "description": product.record_text,
-            "extratags": GEOTIFF.load("geotiff").tags(product),
-        }
-        options["planarconfig"] = "separate" if len(product.names) > 1 else None
-        if not product.names:
-            options |= {"photometric": "palette", "colormap": _colour_table(product.classes)}
-    elif named_ome or big:
+    options: dict[str, Any] = {"photometric": "minisblack", "extratags": []}
+    flavour: dict[str, Any]
+    if named_ome or big:
         flavour = {"ome": True}
         options["metadata"] = _ome_metadata(product, values.order)
     else:
         flavour = {"imagej": True}
         options |= _imagej_options(product, values.order)
+    if product.like.orientation != 1:
+        options["extratags"].append(("Orientation", "H", 1, product.like.orientation, False))
     with tifffile.TiffWriter(path, bigtiff=big, **flavour) as tiff:
         tiff.write(
             _tiles(values) if tiled else _pages(product, values.order),

@@ -1,6 +1,5 @@
 """Reading Zarr arrays and OME-Zarr images."""
 
-import base64
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,10 @@ import zarr
 
 from texseg.base import limits, units
 from texseg.base.errors import TexsegError
-from texseg.image.coding import Coding
 from texseg.image.geometry import StageGrid, known_steps
 from texseg.image.image import ChannelAxis, Image, bare_image
+from texseg.io.named_axes import are_complete, cf_coding, letters_of
 from texseg.io.series import choose_series
-
-_AXES = {"time": "T", "channel": "C", "band": "C", "lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"}
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
@@ -46,24 +43,14 @@ def _images(node: Any) -> list[Any]:
 
 def _plain_image(array: Any, channel_axis: ChannelAxis) -> Image:
     names = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS", ())
-    axes = "".join(_AXES.get(name, str(name).upper()) for name in names)
-    if channel_axis == "auto" and len(set(axes)) == array.ndim and set("YX") <= set(axes) <= set("TCZYX"):
+    axes = letters_of(names)
+    if channel_axis == "auto" and are_complete(axes, array.ndim):
         image = Image.of(array, axes)
     else:
         image = bare_image(array, channel_axis)
-    return replace(image, coding=_xarray_coding(array, image.n_channels))
-
-
-def _xarray_coding(array: Any, n_channels: int) -> Coding:
-    """By the CF conventions. In Zarr 2 the nodata is the fill value, but 0 there is only a default."""
-    nodata = array.attrs.get("_FillValue", ("_ARRAY_DIMENSIONS" in array.attrs and array.fill_value) or None)
-    scaling = array.attrs.get("scale_factor", 1), array.attrs.get("add_offset", 0)
-    if isinstance(nodata, str):  # in Zarr 3, a float is its eight bytes in base 64
-        (nodata,) = np.frombuffer(base64.b64decode(nodata), "<f8")
-    return Coding(
-        nodata=None if nodata is None else float(nodata),
-        scaling=None if scaling == (1, 0) else np.full((n_channels, 2), scaling, float),
-    )
+    # In Zarr 2 xarray keeps its nodata as the fill value, but 0 there is only a default.
+    fill = ("_ARRAY_DIMENSIONS" in array.attrs and array.fill_value) or None
+    return replace(image, coding=cf_coding(array.attrs, image.n_channels, fill))
 
 
 def _ome_image(group: Any) -> Image:

@@ -1,5 +1,7 @@
 """Writing OME-Zarr with a pyramid, a block at a time."""
 
+import itertools
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import zarr
 from texseg.base import units
 from texseg.base.boxes import blocks, streaming_size
 from texseg.image.geometry import StageGrid, affine_of
+from texseg.io.atomic import is_zarr
 from texseg.io.product import Product
 from texseg.io.zarr import ome_attributes
 
@@ -17,12 +20,12 @@ Level = dict[str, tuple[int, float, float]]  # size, scale and offset along each
 
 
 def write(path: Path, product: Product) -> None:
-    axes = product.present("TCZYX")
+    axes = _axes(product)
     source = product.like.geometry
     levels = _levels(product, axes)
     group = zarr.create_group(path, zarr_format=_version(source))
     described = [_describe(axis, product) for axis in axes]
-    flat = "Z" not in axes
+    flat = "Z" not in product.axes
     chunks = tuple({"Z": 64, "T": 1, "C": 1}.get(axis, 1024 if flat else 128) for axis in axes)
     finer: Any = product.arranged(axes)
     for index, level in enumerate(levels):
@@ -63,6 +66,16 @@ def write(path: Path, product: Product) -> None:
     group.attrs["texseg"] = product.record
 
 
+def _axes(product: Product) -> str:
+    """With any of the source's axes of length 1 too, if they place the labels at a time or a depth."""
+    like, kept = product.like, product.axes
+    if isinstance(like.geometry, StageGrid):
+        dropped = {axis: level for axis, level in like.geometry.levels[0].items() if axis not in kept}
+        if any(size > 1 or offset for size, _, offset in dropped.values()):
+            kept += "".join(dropped)
+    return "".join(axis for axis in "TCZYX" if axis in kept)
+
+
 def _version(source: Any) -> Any:
     """The source's, or else the one that most viewers open."""
     return source.zarr_format if isinstance(source, StageGrid) else 2
@@ -98,9 +111,11 @@ def _levels(product: Product, axes: str) -> list[Level]:
     origin = dict(zip("XYZ", affine[:3, 3].tolist(), strict=True)) if along_axes else {}
     levels = [{axis: (sizes[axis], like.voxel.get(axis, 1.0), origin.get(axis, 0.0)) for axis in axes}]
     if isinstance(like.geometry, StageGrid):
-        levels = [levels[0] | {axis: level[axis] for axis in like.axes} for level in like.geometry.levels]
-        if len(levels) > 1:
-            return levels
+        levels = [levels[0] | {a: level[a] for a in axes if a in level} for level in like.geometry.levels]
+        if "T" in like.fixed and "T" in axes:
+            _, scale, offset = levels[0]["T"]
+            return [level | {"T": (1, scale, offset + like.fixed["T"] * scale)} for level in levels]
+        return levels
     while len(levels) < 2 or max(levels[-1][axis][0] for axis in "YX") > SMALLEST_SIDE:
         last = levels[-1]
         levels.append(last | {a: (-(-last[a][0] // 2), last[a][1] * 2, last[a][2]) for a in "YX"})
@@ -128,9 +143,19 @@ def _sample(array: Any, finer: Any, picks: list[Any]) -> None:
 def list_in_image(path: Path) -> None:
     """List the labels at ``IMAGE/labels/NAME`` in their image, so that viewers open them with it."""
     version = zarr.open_group(path.parent.parent, mode="r").metadata.zarr_format
-    group = zarr.open_group(path.parent, mode="a", zarr_format=version)
+    group = zarr.open_group(path.parent, mode="a", zarr_format=version, use_consolidated=False)
+    # Readers that find consolidated metadata look no further, so each copy of it must list the labels.
+    groups = itertools.takewhile(is_zarr, path.absolute().parents)
+    consolidated = [folder for folder in groups if _is_consolidated(folder)]
     names = ome_attributes(group).get("labels", [])
     _set_ome_attributes(group, {"labels": list(dict.fromkeys([*names, path.name]))})
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that Zarr 3 has no standard for it
+        for folder in consolidated:
+            zarr.consolidate_metadata(folder)
+
+
+def _is_consolidated(folder: Path) -> bool:
+    return zarr.open_group(folder, mode="r").metadata.consolidated_metadata is not None
 
 
 def read_record(path: Path) -> Any:

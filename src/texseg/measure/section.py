@@ -14,6 +14,7 @@ from texseg.base.boxes import blocks, region_shape, streaming_size
 from texseg.execution.lazy import is_dask
 from texseg.execution.spill import new_store
 from texseg.image.image import Image
+from texseg.io.xarrays import bare
 
 WINDOW_VALUES = 1 << 22
 HELD_MEMORY = 10**9
@@ -46,7 +47,7 @@ def shown_bands(image: Image) -> list[list[int]]:
 
 def computed(array: Any) -> Any:
     """A result that is cheap to slice. A Dask array would label whole tiles again for every slice of them."""
-    if not is_dask(array):
+    if not is_dask(array := bare(array)):
         return array
     store = new_store(array.shape, array.dtype, HELD_MEMORY)
     for region in blocks(array.shape, streaming_size(array.shape, 4 * WINDOW_VALUES, array.chunksize)):

@@ -15,6 +15,7 @@ class ReadingOptions(TypedDict, total=False):
     series: int | str | None
     time: int | None
     slices: bool
+    stack: bool
 
 
 def check_keywords(function: Callable[..., Any], extra: Iterable[str]) -> None:

@@ -1,6 +1,5 @@
 """A fitted set of classes, and labelling images with it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,6 +8,7 @@ from texseg.base.threads import Progress
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.image.image import ChannelAxis
+from texseg.image.spacing import Spacing
 from texseg.io.atomic import PathLike
 from texseg.io.reading import as_image
 from texseg.model.fitted import Fitted
@@ -43,7 +43,7 @@ class Model(Fitted):
         image: Any,
         *,
         channel_axis: ChannelAxis = "auto",
-        spacing: float | Sequence[float] | None = None,
+        spacing: Spacing | None = None,
         mask: Any = None,
         hints: Any = None,
         check_units: bool = True,

@@ -17,6 +17,7 @@ from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
 from texseg.image.image import Image
 from texseg.io.atomic import PathLike
+from texseg.io.xarrays import as_given
 from texseg.measure.overlay import overlay_png
 from texseg.measure.statistics import class_statistics
 from texseg.model.fitted import AnyModel
@@ -37,11 +38,12 @@ class Result(Generic[AnyModel]):
     labels : ndarray of uint8
         Of the image's shape without its channels. 0 is masked, and 1 to K are classes, by rising brightness
         unless hints number them. A Dask image gives a Dask array, and an array given as ``out`` is itself.
+        An xarray gives a DataArray with its dimensions, coordinates and CRS, here and in the other maps.
     model : Model
         The fitted classes, to save or to apply to other images.
     """
 
-    labels: NDArray[np.uint8]
+    _labels: NDArray[np.uint8]
     model: AnyModel
     _sources: Sequence[Source]
     _runner: Runner
@@ -73,6 +75,11 @@ class Result(Generic[AnyModel]):
         return result
 
     @property
+    def labels(self) -> NDArray[np.uint8]:
+        """Each pixel's class, from 1, or 0 where it is masked."""
+        return as_given(self._labels, self.image)
+
+    @property
     def image(self) -> Image:
         """The image as it was read, with its axes, spacing and position."""
         return self._sources[0].image
@@ -85,7 +92,7 @@ class Result(Generic[AnyModel]):
     @property
     def confidence(self) -> NDArray[np.float32]:
         """Float32 from 0 to 1 for each pixel. It is low where a label is in doubt, and 0 where masked."""
-        return self.find_confidence()
+        return as_given(self.find_confidence(), self.image)
 
     def find_confidence(self, progress: Progress | None = None) -> NDArray[np.float32]:
         """``confidence``, with a callback that follows the work and may cancel it."""
@@ -104,12 +111,12 @@ class Result(Generic[AnyModel]):
     @property
     def memberships(self) -> NDArray[np.float32] | None:
         """Each class's share of each pixel from ``fcm``, and ``None`` from other methods."""
-        return self.layers.get("memberships")
+        return as_given(self.layers.get("memberships"), self.image, "class")
 
     @property
     def rounds(self) -> NDArray[np.uint8] | None:
         """The labels after each round of ``iterative-kmeans``, and ``None`` from other methods."""
-        return self.layers.get("rounds")
+        return as_given(self.layers.get("rounds"), self.image, "round")
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -166,7 +173,12 @@ class Result(Generic[AnyModel]):
         source = self._sources[0]
         check_out(path, self.image, (source.mask, source.hints), overwrite)
         io.write_labels(
-            path, self.labels, self.image, classes=self.model.classes, record=self.record, overwrite=overwrite
+            path,
+            self._labels,
+            self.image,
+            classes=self.model.classes,
+            record=self.record,
+            overwrite=overwrite,
         )
 
     def statistics(self) -> list[dict[str, Any]]:
@@ -179,15 +191,15 @@ class Result(Generic[AnyModel]):
             of the labelled pixels, ``area`` or ``volume`` with its ``unit`` where the spacing is known, and
             each channel's ``mean`` and ``std`` in the file's real values.
         """
-        return class_statistics(self.image, self.labels, self.n_classes)
+        return class_statistics(self.image, self._labels, self.n_classes)
 
     def _job(self, product: Product) -> Job:
         return self.model.job(product, self._sources, self._runner.memory, self._recent)
 
     def _repr_png_(self) -> bytes | None:
-        if is_dask(self.labels) and self.labels.size > _SHOWN_PIXELS:
+        if is_dask(self._labels) and self._labels.size > _SHOWN_PIXELS:
             return None  # showing a result must not start a cluster's worth of work
-        return overlay_png(self.image, self.labels, self.model.classes, 768)
+        return overlay_png(self.image, self._labels, self.model.classes, 768)
 
     def __repr__(self) -> str:
         return f"Result(n_classes={self.n_classes}, shape={self.image.label_shape})"

@@ -112,7 +112,10 @@ class LayerImage:
 
 def _spacing(layer: Image) -> tuple[dict[str, float], str | None]:
     """The step along each axis of space, and its unit."""
-    steps = dict(zip("XYZ", zip(np.abs(layer.scale)[::-1], layer.units[::-1], strict=True), strict=False))
+    # Not ``layer.scale``, which leaves out the layer's affine.
+    origin = np.array(layer.data_to_world(np.zeros(layer.ndim)))
+    scale = [float(f"{math.dist(layer.data_to_world(step), origin):.9g}") for step in np.eye(layer.ndim)]
+    steps = dict(zip("XYZ", zip(scale[::-1], layer.units[::-1], strict=True), strict=False))
     if all(steps[axis][1].is_compatible_with("mm") for axis in "XY"):
         lengths = {axis: step * unit for axis, (step, unit) in steps.items() if unit.is_compatible_with("mm")}
         return {axis: float(length.m_as("mm")) for axis, length in lengths.items()}, "mm"

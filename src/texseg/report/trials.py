@@ -16,7 +16,7 @@ from texseg.arrays import Array
 from texseg.base import limits
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.image.image import Image
-from texseg.io import read_labels
+from texseg.io import read_labels, read_mask
 from texseg.io.reading import as_image
 from texseg.measure import overlay
 from texseg.measure.section import Section
@@ -52,7 +52,8 @@ class ComparedImage:
     @classmethod
     def of(cls, image: Image, truth: Any, mask: Any, options: dict[str, Any]) -> "ComparedImage":
         """One slice, cut to a square if it is large: reducing it would change its textures."""
-        truth, mask = (None if labels is None else read_labels(labels, image) for labels in (truth, mask))
+        truth = None if truth is None else read_labels(truth, image)
+        mask = None if mask is None else read_mask(mask, image)
         guide = mask if truth is None else truth
         section = overlay.section_showing(image, guide, SIDES[1])
         side = int(np.clip(SIDES[1] * math.sqrt(3 / image.n_channels), *SIDES))

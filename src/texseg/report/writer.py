@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from texseg.base.threads import Progress
 from texseg.io.atomic import PathLike
+from texseg.io.xarrays import bare
 from texseg.measure import overlay
 from texseg.model.result import Result
 from texseg.report.markup import CommandLine, name_of, write_page
@@ -33,7 +34,7 @@ def overlay_png(result: Result, max_side: int = 2048) -> bytes:
     >>> overlay_png(result)[1:4]
     b'PNG'
     """
-    return overlay.overlay_png(result.image, result.labels, result.model.classes, max_side)
+    return overlay.overlay_png(result.image, bare(result.labels), result.model.classes, max_side)
 
 
 def write_report(

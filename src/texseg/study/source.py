@@ -11,8 +11,9 @@ from texseg.arrays import Array, Region, Shape
 from texseg.base import units
 from texseg.base.errors import TexsegError
 from texseg.image.image import Image
-from texseg.io import read_hints, read_labels
+from texseg.io import read_hints, read_labels, read_mask
 from texseg.io.strokes import Inks, in_model_order
+from texseg.io.xarrays import is_xarray
 from texseg.numerics import resampling
 from texseg.numerics.resampling import Zoom
 
@@ -37,6 +38,11 @@ class Source:
     @cached_property
     def shape(self) -> Shape:
         return resampling.zoomed_shape(self.upright.shape, self.zoom) if self.zoom else self.upright.shape
+
+    @property
+    def inside(self) -> Any:
+        """The mask as 0 and 1, whatever numbers it holds."""
+        return read_mask(self.mask, self.image)
 
     @property
     def spacing(self) -> tuple[float, ...] | None:
@@ -65,7 +71,7 @@ class Source:
         """As ``read``, on the upright image's own grid."""
         values, valid = self.upright.read(region, self.plane)
         if self.mask is not None:
-            inside = self.crop_own(self.mask, region) != 0
+            inside = self.crop_own(self.inside, region) != 0
             valid = inside if valid is None else valid & inside
         return values, valid
 
@@ -90,7 +96,7 @@ def sources_of(
     unit: str | None = None,
 ) -> list[Source]:
     """A source for each plane, on a grid of ``spacing`` if that and the image's own are both known."""
-    mask, hints = _opened(mask, image, read_labels), _opened(hints, image, read_hints)
+    mask, hints = _opened(mask, image, read_mask), _opened(hints, image, read_hints)
     zoom = _zoom(image, spacing, unit)
     return [Source(image, plane, mask, hints, zoom) for plane in np.ndindex(image.upright().planes)]
 
@@ -105,7 +111,8 @@ def _opened(labels: Any, image: Image, read: Callable[[Any, Image], Any]) -> Any
     if labels is None:
         return None
     checked = read(labels, image)
-    return labels if hasattr(labels, "dtype") and not isinstance(labels, Image) else checked
+    is_plain_array = hasattr(labels, "dtype") and not (isinstance(labels, Image) or is_xarray(labels))
+    return labels if is_plain_array else checked
 
 
 def _zoom(image: Image, spacing: tuple[float, ...] | None, unit: str | None) -> Zoom | None:

@@ -90,7 +90,7 @@ def _blocks(source: Source) -> list[Region]:
 
 
 def _masked_block(source: Source, index: int, region: Region) -> _Block | None:
-    box = boxes.bounding_box(None if source.mask is None else source.crop(source.mask, region) != 0, region)
+    box = boxes.bounding_box(None if source.mask is None else source.crop(source.inside, region) != 0, region)
     if box is None:
         return None
     return _Block(index, box, source.hints is not None and bool(source.crop(source.hints, box).any()))

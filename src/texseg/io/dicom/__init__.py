@@ -13,7 +13,8 @@ from texseg.base.errors import TexsegError, reading
 from texseg.image.geometry import PatientGrid, patient_fields
 from texseg.image.image import ChannelAxis, Image
 from texseg.io.dicom.frames import Frame, frames_of
-from texseg.io.dicom.pixels import decode_segmentation, decode_stack, read_file
+from texseg.io.dicom.pixels import decode_stack, read_file
+from texseg.io.dicom.seg_reader import decode_segmentation
 from texseg.io.dicom.stack import stack_frames
 from texseg.io.formats import dicom_files
 from texseg.io.series import choose_series
@@ -23,7 +24,12 @@ SAME_DIRECTION = SAME_SPACING = 1e-3
 
 
 def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Image:
-    found = _series(list(dicom_files(path)) if path.is_dir() else [path], path)
+    return read_files(list(dicom_files(path)) if path.is_dir() else [path], path, series)
+
+
+def read_files(files: list[Path], path: Path, series: int | str | None) -> Image:
+    """One series among some files. Errors that concern ``path`` leave it to the caller to name."""
+    found = _series(files, path)
     if not found:
         raise TexsegError(_why_no_image(path))
     number = choose_series([_names(*one) for one in found], series)
@@ -32,8 +38,10 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
     stack = stack_frames(frames, header.get("Modality") == "SEG")
     first = frames[0]
     fields: dict[str, Any] = patient_fields(stack.affine, stack)
-    if first.orientation is None:
-        fields |= {"geometry": PatientGrid(None, stack), "directions": {}}
+    placed = first.orientation is not None
+    fields["geometry"] = PatientGrid(stack.affine if placed else None, stack, stack.is_segmentation)
+    if not placed:
+        fields["directions"] = {}
     if first.spacing is None:
         fields |= {"voxel": {}, "unit": None}
     pixels = Decoded(decode_segmentation if stack.is_segmentation else decode_stack, stack)

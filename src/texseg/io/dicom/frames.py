@@ -1,5 +1,6 @@
 """Where each frame of a DICOM file lies, and how its values are scaled."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,14 @@ from pydicom.tag import Tag
 from texseg.arrays import Array
 from texseg.base import limits
 
+# What orders the frames that share a position, the surest first.
 _TIME_ORDER = (
-    "TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber",
-    "ReferencedFrameNumber",
+    "TemporalPositionIndex", "TemporalPositionIdentifier", "EchoNumbers", "DimensionIndexValues",
+    "ImageIndex", "AcquisitionNumber", "FrameReferenceTime", "TriggerTime", "NominalCardiacTriggerDelayTime",
+    "EchoTime", "EffectiveEchoTime", "FrameAcquisitionDateTime", "AcquisitionDate", "AcquisitionTime",
+    "InstanceNumber",
 )  # fmt: skip
+_SEG_ORDER = ("InstanceNumber", "ReferencedFrameNumber")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +32,10 @@ class Frame:
     spacing: tuple[float, ...] | None  # between rows and between columns, in mm
     thickness: float
     rescale: tuple[float, float]
-    time_order: tuple[float, ...]  # orders the frames that share a position
+    value_table: tuple[int, Array] | None  # in place of ``rescale``: the first stored value, and real values
+    time_order: tuple[tuple[float, ...], ...]  # orders the frames that share a position
     segment: int | None  # the one that a frame of a binary SEG shows
+    frame_of_reference: str | None  # the UID of the coordinates that ``position`` is in
     image_id: tuple[str, int]  # the UID and frame index of its own image, or of a SEG frame's source
 
 
@@ -75,11 +82,22 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
     spacing = _numbers(find("PixelSpacing", "ImagerPixelSpacing"))
     spacing = spacing and (spacing[0], spacing[-1])  # some files give one number for square pixels
     image_id = find("SOPInstanceUID"), index
-    if find("Modality") == "SEG" and (sources := find("SourceImageSequence")):
+    is_segmentation = find("Modality") == "SEG"
+    if is_segmentation and (sources := find("SourceImageSequence")):
         places = [*places, sources[0]]
         frame_number = int(np.ravel(find("ReferencedFrameNumber", default=1))[0])
         image_id = find("ReferencedSOPInstanceUID"), frame_number - 1
     slope, intercept = find("RescaleSlope", "DoseGridScaling", default=1), find("RescaleIntercept", default=0)
+    value_table = None
+    places = [*places, *find("RealWorldValueMappingSequence", default=[])[:1]]  # outside a functional group
+    if (table := find("RealWorldValueLUTData")) is not None:
+        value_table = (
+            int(find("RealWorldValueFirstValueMapped", default=0)),
+            np.ravel(table).astype(np.float32),
+        )
+    elif find("RealWorldValueSlope") is not None:  # it maps stored values, so replaces the rescale
+        slope, intercept = find("RealWorldValueSlope"), find("RealWorldValueIntercept", default=0)
+    ordering = [_sort_key(find(keyword)) for keyword in (_SEG_ORDER if is_segmentation else _TIME_ORDER)]
     return Frame(
         path,
         index,
@@ -88,10 +106,17 @@ def _frame(path: Path, index: int, places: list[Dataset], depth: Any) -> Frame:
         spacing if spacing and min(spacing) > 0 else _ultrasound_spacing(find("SequenceOfUltrasoundRegions")),
         abs(float(find("SpacingBetweenSlices", "SliceThickness", default=1))) or 1.0,
         (float(slope), float(intercept)),
-        (*(float(np.ravel(find(keyword, default=0))[0]) for keyword in _TIME_ORDER), index),
+        value_table,
+        (*ordering, (index,)),
         find("ReferencedSegmentNumber"),
+        find("FrameOfReferenceUID"),
         image_id,
     )
+
+
+def _sort_key(value: Any) -> tuple[float, ...]:
+    """The numbers in a value, such as a date or a list of indexes. Anonymisers may leave none."""
+    return tuple(map(float, re.findall(r"-?\d+\.?\d*(?:[eE][-+]?\d+)?", "" if value is None else str(value))))
 
 
 def _numbers(value: Any) -> tuple[float, ...] | None:

@@ -37,7 +37,7 @@ def decode_stack(stack: Stack) -> Array:
     for path, places in by_file.items():
         with reading(path if len(by_file) > 1 else None):
             dataset = read_file(path)
-            stored = _stored(dataset)
+            stored = stored_frames(dataset)
         for time, depth, frame in places:
             values = _real(stored[frame.index], dataset, frame, scaled)
             if volume is None:
@@ -50,25 +50,7 @@ def decode_stack(stack: Stack) -> Array:
     return np.asarray(volume) if padding is None else np.ma.array(volume, mask=padding)
 
 
-def decode_segmentation(stack: Stack) -> Array:
-    """The same shape, with each pixel's segment number."""
-    dataset = read_file(stack.files[0])
-    stored = _stored(dataset)
-    placed, numbers = stack.frames[0].position is not None, stack.image_numbers
-    times = 1 if placed else len(numbers)
-    labels = np.zeros((times, len(stack.slices), *stored.shape[1:]), np.uint16)
-    least = dataset.get("MaximumFractionalValue", 1) / 2
-    for depth, frames in enumerate(stack.slices):
-        for frame in frames:
-            plane = labels[0 if placed else numbers[frame.image_id], depth]
-            if frame.segment is None:
-                plane[...] = stored[frame.index]
-            else:
-                plane[stored[frame.index] > least] = frame.segment
-    return labels
-
-
-def _stored(dataset: Dataset) -> Array:
+def stored_frames(dataset: Dataset) -> Array:
     """(frames, Y, X, samples), with YBR turned to RGB."""
     return dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns, dataset.get("SamplesPerPixel", 1))
 
@@ -76,7 +58,10 @@ def _stored(dataset: Dataset) -> Array:
 def _real(stored: Array, dataset: Dataset, frame: Frame, scaled: bool) -> Array:
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         return apply_color_lut(stored[..., 0], dataset)[..., :3]
-    if dataset.get("ModalityLUTSequence"):
+    if frame.value_table is not None:
+        first, table = frame.value_table
+        return table.take(stored.astype(np.int64) - first, mode="clip")
+    if dataset.get("ModalityLUTSequence") and frame.rescale == (1, 0):
         return apply_modality_lut(stored.astype(np.int32), dataset)
     if not scaled:
         return stored

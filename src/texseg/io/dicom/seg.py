@@ -72,8 +72,16 @@ def write(path: Path, product: Product) -> None:
         plane_positions=positions,
         omit_empty_frames=len(frames) < len(labels),
     )
-    if not placed:
+    if placed:  # highdicom copies the source's own figure, which may be stale
+        across, down, onwards = stack.affine[:3, :3].T
+        step = abs(onwards @ np.cross(across, down)) / np.linalg.norm(np.cross(across, down))
+        measures = segmentation.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0]
+        measures.SpacingBetweenSlices = format_number_as_ds(round(float(step), 6))
+    else:
         _remove_positions(segmentation)
+    if not all(one.name.isascii() for one in product.classes):
+        segmentation.decode()
+        segmentation.SpecificCharacterSet = "ISO_IR 192"  # UTF-8
     segmentation.private_block(0x0009, "texseg", create=True).add_new(1, "UT", product.record_text)
     segmentation.save_as(path)
 
@@ -129,7 +137,7 @@ def _segments(classes: ClassTable, release: str) -> list[Any]:
     return [
         highdicom.seg.SegmentDescription(
             one.number,
-            one.name,
+            one.name.replace("\\", "/")[:64],  # all that the format allows
             codes.SCT.Tissue,
             codes.SCT.Tissue,
             "AUTOMATIC",

@@ -1,5 +1,6 @@
 """Ordering DICOM frames into slices and time points."""
 
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,18 +34,6 @@ class Stack:
         distinct = dict.fromkeys(frame.image_id for frame in self.frames)
         return {image_id: number for number, image_id in enumerate(distinct)}
 
-    def laid_on(self, source: "Stack", planes: Array) -> Array:
-        """This SEG's ``planes``, one for each of ``image_numbers``, as (T, Z, Y, X) on the images named."""
-        numbers = self.image_numbers
-        if not numbers.keys() <= source.image_numbers.keys():
-            raise TexsegError("this SEG has no position, and refers to other images than the input's")
-        labels = np.zeros((len(source.slices[0]), len(source.slices), *planes.shape[1:]), planes.dtype)
-        for depth, frames in enumerate(source.slices):
-            for time, frame in enumerate(frames):
-                if frame.image_id in numbers:
-                    labels[time, depth] = planes[numbers[frame.image_id]]
-        return labels
-
 
 def stack_frames(frames: list[Frame], is_segmentation: bool) -> Stack:
     """Sort a series' files along their normal. The frames of one file keep their direction."""
@@ -61,7 +50,9 @@ def stack_frames(frames: list[Frame], is_segmentation: bool) -> Stack:
         return Stack([frames], affine, is_segmentation)
     positions = np.array([frame.position for frame in frames])
     heights = positions @ normal
-    if len({frame.path for frame in frames}) == 1 and heights[-1] < heights[0]:
+    # A SEG's frames are in the order of those that it refers to; a scan's run as they are stored.
+    stored = range(len(frames)) if is_segmentation else [frame.index for frame in frames]
+    if len({frame.path for frame in frames}) == 1 and heights[np.argmax(stored)] < heights[np.argmin(stored)]:
         heights = -heights
     order = np.argsort(heights, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(heights[order]) > SAME_PLACE) + 1)
@@ -109,6 +100,13 @@ def _check_complete(slices: list[list[Frame]], gaps: Array) -> None:
             f"a slice is missing or doubled: the position of {_name(fewest[0])} has {len(fewest)} images, "
             f"and that of {_name(most[0])} has {len(most)}"
         )
+    for frames in slices:
+        for one, other in itertools.pairwise(frames):
+            if one.time_order == other.time_order:
+                raise TexsegError(
+                    f"{_name(one)} and {_name(other)} share a position, and no number or time in them tells "
+                    "which volume each belongs to"
+                )
 
 
 def _name(frame: Frame) -> str:
