@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 
+from texseg.base.memory import share_one_heap
 from texseg.cli import INTERRUPTED, main
 
 _GRACE_SECONDS = 1.2
@@ -27,6 +28,7 @@ def _stop(*_: object) -> None:
 
 def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # texseg has its own threads; these would only spin
+    share_one_heap()
     gc.set_threshold(100_000)  # importing Numba makes many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a pipe's code page may lack σ or a name's letters

@@ -1,7 +1,11 @@
 """The memory budget."""
 
+import ctypes
 import math
+import os
 import re
+import sys
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -11,6 +15,8 @@ DEFAULT_MEMORY = 1_500_000_000
 _LEAST_MEMORY = 100_000
 _PROCESS_BYTES = 250_000_000  # Python, NumPy, Numba and a format's library
 RESULT_SHARE = 8  # a result stays in memory if it takes at most this fraction of the budget
+READING_BYTES = 16  # for each channel of a pixel: the file's values, and those scaled, filled and padded
+_M_ARENA_MAX = -8  # glibc's number for the setting
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 
 
@@ -28,3 +34,13 @@ def parse_memory(memory: float | str | None) -> int:
 def working_memory(memory: int) -> int:
     """What the budget leaves for windows."""
     return memory - memory // RESULT_SHARE - min(_PROCESS_BYTES, memory // 2)
+
+
+def share_one_heap() -> None:
+    """Make this process's threads reuse each other's freed memory.
+
+    glibc otherwise gives each thread a heap that keeps its own, so the peak grows with the workers.
+    """
+    if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
+        with suppress(AttributeError):  # other C libraries lack the call
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -33,6 +33,7 @@ from texseg.model.result import Result
 _SMALL_VALUES = 2**20
 _SIDE_BY_SIDE = 8
 _FEWEST_SLICES = 8  # fewer numbered files are seldom a scan
+_VALUES_SIDE_BY_SIDE = 2**22  # in all, which the default budget holds
 
 
 def run(
@@ -156,8 +157,7 @@ def _anchored(given: Input) -> Input:
 
 def _on_this_machine(planned: Sequence[Input], task: Task, progress: Progress) -> Iterator[Outcome]:
     def shares_the_machine(given: Input) -> bool:
-        small = math.prod(given.image.label_shape) * given.image.n_channels <= _SMALL_VALUES
-        return small and "memory" not in task.execution
+        return _n_values(given) <= _SMALL_VALUES and "memory" not in task.execution
 
     execution = dict(task.execution)
     workers, done = execution.pop("workers", None), 0
@@ -169,10 +169,15 @@ def _on_this_machine(planned: Sequence[Input], task: Task, progress: Progress) -
 
     for together, alike in itertools.groupby(planned, shares_the_machine):
         while group := list(itertools.islice(alike, 2 * _SIDE_BY_SIDE if together else 1)):
+            at_once = min(_SIDE_BY_SIDE, math.ceil(_VALUES_SIDE_BY_SIDE / max(map(_n_values, group))))
             with running(workers, show):
-                outcomes = parallel_map(replace(task, execution=execution), group, _SIDE_BY_SIDE)
+                outcomes = parallel_map(replace(task, execution=execution), group, at_once)
             done += len(group)
             yield from outcomes
+
+
+def _n_values(given: Input) -> int:
+    return math.prod(given.image.label_shape) * given.image.n_channels
 
 
 def _show(given: Input, outcome: Outcome, briefly: bool) -> None:

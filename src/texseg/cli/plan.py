@@ -87,7 +87,8 @@ class Plan:
             paths["record"] = beside(files.RECORD)
         if self._wanted.get("overlay", True):
             paths["overlay"] = beside(f"{files.OVERLAY}.png")
-        kinds = [kind for kind in (*_FOR_EACH_INPUT, *_SHAREABLE) if kind not in self.shared]
+        # The report before the confidence, which would otherwise be held while it previews other classes.
+        kinds = [kind for kind in (*_SHAREABLE, *_FOR_EACH_INPUT) if kind not in self.shared]
         return paths | {kind: path(self._wanted[kind]) for kind in kinds if kind in self._wanted}
 
 

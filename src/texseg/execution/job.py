@@ -11,6 +11,7 @@ import numpy as np
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
 from texseg.base.boxes import region_shape
+from texseg.base.memory import READING_BYTES
 from texseg.execution.journal import Journal
 from texseg.execution.recent import RecentWindows
 from texseg.execution.tiling import Needs, Tiling, plan
@@ -27,7 +28,6 @@ Product = Literal["labels", "confidence", "layers", "features"]
 Tile = tuple[int, Region]  # a source's index, and a region of the model's grid
 
 DTYPES: dict[str, Any] = {"labels": np.uint8, "confidence": np.float32, "features": np.float32}
-_READING_BYTES = 16  # for each channel: the file's values, and those scaled, filled and padded
 _FILLING_BYTES = 10
 
 
@@ -62,7 +62,7 @@ class Job:
     def tiling(self) -> Tiling:
         source, extractor, labeller = self.sources[0], self.extractor, self.labeller
         copies = 1 + 2 * math.prod(max(1, 1 / zoom) for zoom in source.zoom) if source.zoom else 1
-        reading = int(_READING_BYTES * self.image.n_channels * copies)
+        reading = int(READING_BYTES * self.image.n_channels * copies)
         feature_bytes = bytes_at(extractor, self._pitch) + reading + _FILLING_BYTES
         if labeller is None:
             alignment, halo, label_bytes = (

@@ -12,7 +12,7 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError, check_range
-from texseg.base.memory import parse_memory
+from texseg.base.memory import parse_memory, share_one_heap
 from texseg.base.threads import Progress, parallel_map, report, running
 from texseg.execution import cluster, lazy
 from texseg.execution.job import DTYPES, Job
@@ -33,6 +33,8 @@ class Runner:
     def of(cls, workers: int | None, memory: float | str | None, scheduler: Any = None) -> "Runner":
         if workers is not None:
             check_range("workers", workers, 1, 100_000, whole=True)
+        if memory is not None:  # it affects the caller's whole process, so only when a budget is asked for
+            share_one_heap()
         if scheduler is not None:
             with cluster.connected(scheduler):  # a wrong address should not cost a whole fit
                 pass

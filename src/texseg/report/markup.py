@@ -72,7 +72,7 @@ def write_page(
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file,
     ):
         file.write(f'<!doctype html>\n<html lang="en">{head}<body style="--opacity:{OPACITY}"><main>\n')
-        file.writelines(f"{part}\n" for part in body)
+        file.writelines(body)
         file.write(tag("footer", f"Made by texseg {__version__}"))
         file.write(f"</main>{tag('script', Html(code))}</body></html>\n")
 

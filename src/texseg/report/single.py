@@ -3,10 +3,12 @@
 import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from texseg.arrays import Array
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.base.limits import MAX_CLASSES
 from texseg.base.threads import Progress
@@ -24,26 +26,46 @@ POWERS = str.maketrans({"^": "", "2": "²", "3": "³"})
 MOST_RELABELLED = 1 << 25  # pixels; each neighbouring K is two more passes over the whole image
 
 
+@dataclass(frozen=True)
+class _Variant:
+    """All that the page holds of one number of classes."""
+
+    layers: dict[str, Any]
+    cards: list[Html]
+    best_frame: int
+    still: Array  # that frame with its overlay
+
+    @classmethod
+    def of(cls, result: Result, frames: Frames, progress: Progress | None) -> "_Variant":
+        confidence = computed(result.find_confidence(progress))
+        classes, whole = result.model.classes, computed(result.labels)
+        labels = [section.sample(whole) for section in frames.sections]
+        sizes, patches = (
+            class_sizes(result.image, whole, classes),
+            frames.patches(whole, labels, len(classes)),
+        )
+        cards = [_card(result.image, size, patch) for size, patch in zip(sizes, patches, strict=True)]
+        best = overlay.best_section(frames.sections, labels)
+        still = overlay.tint(frames.pictures[best], labels[best], classes)
+        return cls(frames.layers(labels, confidence, classes), cards, best, still)
+
+
 def single_page(result: Result, command: CommandLine, progress: Progress | None) -> Iterator[Html]:
     image, chosen = result.image, result.n_classes
     frames = Frames.of(image)
-    variants, cards = {}, {}
-    for variant in _with_neighbours(result, progress):
-        count, classes, whole = variant.n_classes, variant.model.classes, computed(variant.labels)
-        labels = [section.sample(whole) for section in frames.sections]
-        if variant is result:
-            first = overlay.best_section(frames.sections, labels)
-            still = overlay.tint(frames.pictures[first], labels[first], classes)
-        variants[count] = frames.layers(labels, computed(variant.find_confidence(progress)), classes)
-        sizes, patches = class_sizes(image, whole, classes), frames.patches(whole, labels, count)
-        cards[count] = [_card(image, size, patch) for size, patch in zip(sizes, patches, strict=True)]
+    # The result keeps its confidence, so it comes last: then only one such map is held at a time.
+    variants = {
+        k: found for k in (chosen - 1, chosen + 1) if (found := _neighbour(result, k, frames, progress))
+    }
+    variants[chosen] = shown = _Variant.of(result, frames, progress)
     counts = sorted(variants)
     yield markup.heading(markup.name_of(image), [*markup.facts_of(image), counted(chosen, "class")])
-    legends = [tag("div", cards[k], data_tab=f"k{k}", hidden=k != chosen) for k in counts]
+    legends = [tag("div", variants[k].cards, data_tab=f"k{k}", hidden=k != chosen) for k in counts]
     aside = tag("aside", _class_count(result, counts), tag("section", tag("h2", "Classes"), legends))
-    yield tag("div", viewer(frames, variants, first, still), aside, class_="columns")
+    yield tag("div", viewer(frames, shown.best_frame, shown.still), aside, class_="columns")
     settings = tag("details", tag("summary", "Settings"), _settings(result.record), open=not command)
     yield markup.command_section(command, settings)
+    yield from frames.data({k: variants[k].layers for k in counts})
 
 
 def _settings(record: dict[str, Any]) -> Html:
@@ -56,20 +78,16 @@ def _settings(record: dict[str, Any]) -> Html:
     return tag("table", rows)
 
 
-def _with_neighbours(result: Result, progress: Progress | None) -> Iterator[Result]:
-    yield result
-    if math.prod(result.image.label_shape) > MOST_RELABELLED:
-        return
-    for count in (result.n_classes - 1, result.n_classes + 1):
-        if not 1 <= count <= MAX_CLASSES:
-            continue
-        try:
-            with warnings.catch_warnings(action="ignore", category=TexsegWarning):
-                neighbour = result.with_classes(count, progress)
-        except TexsegError:  # hints or a starting contour rule this number out
-            continue
-        if neighbour.n_classes == count:
-            yield neighbour
+def _neighbour(result: Result, count: int, frames: Frames, progress: Progress | None) -> _Variant | None:
+    """Another number of classes, unless the image is too large or cannot have that many."""
+    if math.prod(result.image.label_shape) > MOST_RELABELLED or not 1 <= count <= MAX_CLASSES:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore", category=TexsegWarning):
+            neighbour = result.with_classes(count, progress)
+    except TexsegError:  # hints or a starting contour rule this number out
+        return None
+    return _Variant.of(neighbour, frames, progress) if neighbour.n_classes == count else None
 
 
 def _card(image: Image, size: ClassSize, patch: str | None) -> Html:

@@ -1,4 +1,4 @@
-const data = JSON.parse(one("#stage").dataset.frames);
+const data = JSON.parse(one("#frames").textContent);
 const [height, width] = data.size;
 const slider = one("#slice");
 let labels = new Uint8Array(width * height);

@@ -47,7 +47,8 @@ class Frames:
         sections = [numbered(number) for number in overlay.evenly_spaced(count, most)]
         values = [section.values() for section in sections]
         contrast = Contrast.fit(image, values)
-        return cls(sections, contrast, [contrast.picture(v) for v in values])
+        # Each section's floats are dropped as its picture is made.
+        return cls(sections, contrast, [contrast.picture(values.pop(0)) for _ in sections])
 
     @property
     def sharp(self) -> bool:
@@ -69,6 +70,18 @@ class Frames:
             "colours": [(0, 0, 0), *(entry.colour for entry in classes)],
         }
 
+    def data(self, variants: dict[int, dict[str, Any]]) -> Iterator[Html]:
+        """The script's data, with the ``layers`` of each number of classes. It is large, so in pieces."""
+        data = {
+            "size": self.sections[0].size,
+            "pictures": [embedded(picture, self.sharp) for picture in self.pictures],
+            "positions": [section.position for section in self.sections],
+            "variants": variants,
+        }
+        yield Html('<script type="application/json" id="frames">')
+        yield from (Html(piece.replace("<", "\\u003c")) for piece in json.JSONEncoder().iterencode(data))
+        yield Html("</script>")
+
     def patches(self, whole: Any, labels: list[Array], n_classes: int) -> list[str | None]:
         """For each class, the image at full size round its innermost pixel, with other classes dimmed."""
         areas = np.array([np.bincount(frame.ravel(), minlength=n_classes + 1) for frame in labels])
@@ -84,19 +97,12 @@ class Frames:
         return patches
 
 
-def viewer(frames: Frames, variants: dict[int, dict[str, Any]], first: int, still: Array) -> Html:
+def viewer(frames: Frames, first: int, still: Array) -> Html:
     """The picture and its controls, which ``viewer.js`` drives.
 
-    ``variants`` holds ``Frames.layers`` for each number of classes. It opens on frame ``first``, and
-    ``still`` is shown where scripts are off.
+    It opens on frame ``first``, and ``still`` is shown where scripts are off.
     """
     height, width = frames.sections[0].size
-    data = {
-        "size": [height, width],
-        "pictures": [embedded(picture, frames.sharp) for picture in frames.pictures],
-        "positions": [section.position for section in frames.sections],
-        "variants": variants,
-    }
     layers = [
         tag("img", id="picture", alt=""),
         tag("canvas", id="classes", data_tab="classes"),
@@ -111,7 +117,6 @@ def viewer(frames: Frames, variants: dict[int, dict[str, Any]], first: int, stil
         role="img",
         aria_label="The classes over the image",
         style=f"--aspect:{width / height:.5f}",
-        data_frames=json.dumps(data),
     )
     ramp = f"background:linear-gradient(to right,{','.join(f'rgb{stop}' for stop in drawing.RAMP)})"
     controls = tag(

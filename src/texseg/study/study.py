@@ -11,7 +11,7 @@ import numpy as np
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
 from texseg.base.boxes import region_shape
-from texseg.base.memory import DEFAULT_MEMORY, working_memory
+from texseg.base.memory import DEFAULT_MEMORY, READING_BYTES, working_memory
 from texseg.base.threads import Gate
 from texseg.io.reading import as_image
 from texseg.study import rarity
@@ -23,6 +23,7 @@ from texseg.study.window import Window
 
 _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, beyond the features
 _LEAST_BOXES = 16  # to stand for a study many times their size; boxes shrink before they become fewer
+_LEAST_SIDE = 32  # to which boxes may shrink, when one box's bands would fill half the budget
 _AMPLE_SPOTS = 16_384
 _RARE_SHARE = 5  # one box in this many may go to a place that looks unlike the rest
 
@@ -93,22 +94,28 @@ class Study:
         pixel_bytes = self._feature_bytes + bytes_per_pixel
         chosen = list(crops.items())
         total = sum(boxes.size_of(box) for _, box in chosen)
-        if total > pixels or total * pixel_bytes + self._halo_bytes(crops.values()) > self._memory:
-            usual = [boxes.whole(tuple(map(math.ceil, self._sides(side))))]
-            room = max(self._memory // 2, self._memory - 2 * self._halo_bytes(usual))
+        if total > pixels or total * pixel_bytes + self._passing_bytes(crops.values()) > self._memory:
+            while self.n_channels > 3 and side > _LEAST_SIDE and self._usual_bytes(side) > self._memory // 2:
+                side = side * 3 // 4
+            room = max(self._memory // 2, self._memory - 2 * self._usual_bytes(side))
             chosen = self._sample(max(1, min(pixels, room // pixel_bytes)), total, side, alignment)
         windows = [self._window(index, box) for index, box in chosen]
-        # A window holds its halo only while its features are worked out, so few may be at that stage.
+        # A window holds its halo and bands only while its features are worked out, so few may do that.
         spare = self._memory - pixel_bytes * sum(boxes.size_of(box) for _, box in chosen)
-        gate = Gate(spare // max(1, self._halo_bytes(box for _, box in chosen)))
+        gate = Gate(spare // max(1, self._passing_bytes(box for _, box in chosen)))
         for window in windows:
             window.gate = gate
         return windows
 
-    def _halo_bytes(self, chosen: Iterable[Region]) -> int:
-        """The most memory that the features' halo adds to any one of these."""
-        rims = (boxes.size_of(boxes.grow(box, self._halo)) - boxes.size_of(box) for box in chosen)
-        return max(rims) * self._feature_bytes
+    def _passing_bytes(self, chosen: Iterable[Region]) -> int:
+        """The most that one of these holds only while its features are worked out: its halo and bands."""
+        # A feature's own estimate covers the pixels of a grey or colour image.
+        band_bytes = READING_BYTES * max(self.n_channels - 3, 0)
+        sizes = [(boxes.size_of(box), boxes.size_of(boxes.grow(box, self._halo))) for box in chosen]
+        return max((padded - size) * self._feature_bytes + padded * band_bytes for size, padded in sizes)
+
+    def _usual_bytes(self, side: int) -> int:
+        return self._passing_bytes([boxes.whole(tuple(map(math.ceil, self._sides(side))))])
 
     def _sides(self, side: int) -> list[float]:
         return [min(side / step, n) for step, n in zip(self.steps, self.extent, strict=True)]

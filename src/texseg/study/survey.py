@@ -18,6 +18,7 @@ from texseg.study.source import Source, name_of
 
 _BLOCK_SIDE = {2: 512, 3: 64}
 _MAX_BLOCKS = 256
+_MOST_READ = 1 << 24  # values, over all bands: in one block, and in the sample
 _VALUES_A_BLOCK = 16_384
 _VALUES_IN_ALL = 262_144
 _PATCHES_IN_ALL = 1024
@@ -84,6 +85,8 @@ def stratified(spots: Array, count: int, rng: np.random.Generator) -> list[int]:
 
 def _blocks(source: Source) -> list[Region]:
     side = _BLOCK_SIDE[len(source.shape)]
+    while side ** len(source.shape) * source.image.n_channels > _MOST_READ:
+        side //= 2
     chunks = source.upright.chunks or (1,) * len(source.shape)
     sides = tuple(min(boxes.round_up(side, chunk), 4 * side) for chunk in chunks)
     return list(grid(source.shape, sides))
@@ -99,9 +102,11 @@ def _masked_block(source: Source, index: int, region: Region) -> _Block | None:
 def _probe(sources: Sequence[Source], blocks: list[_Block], chosen: set[int]) -> Survey | None:
     probed = [blocks[i] for i in sorted(chosen)]
     sizes = [boxes.size_of(block.region) for block in probed] or [1]
-    density = min(_VALUES_A_BLOCK * len(probed), _VALUES_IN_ALL) / sum(sizes)
+    n_channels = sources[0].image.n_channels
+    density = min(_VALUES_A_BLOCK * len(probed), _VALUES_IN_ALL, _MOST_READ // n_channels) / sum(sizes)
     n_patches = max(4, _PATCHES_IN_ALL // len(sizes)) if sum(sizes) > _SKETCHED_FROM else 0
-    found = parallel_map(lambda block: _probe_block(sources[block.index], block, density, n_patches), probed)
+    at_once = max(1, 2 * _MOST_READ // (max(sizes) * n_channels))
+    found = parallel_map(lambda b: _probe_block(sources[b.index], b, density, n_patches), probed, at_once)
     parts = [part for part in found if part]
     if not parts:
         return None

@@ -1,0 +1,41 @@
+"""The peak memory of the real process stays within --memory, with many workers."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tifffile
+
+import texseg
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+
+# Not getrusage, whose peak starts from that of the process which forked it.
+MEASURED = """
+import atexit, re
+from texseg.__main__ import run
+
+atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]))
+run()
+"""
+TEXTURES = texseg.datasets.mosaic((512, 512), 3)[0]
+
+
+def peak_megabytes(line):
+    done = subprocess.run([sys.executable, "-c", MEASURED, *line.split()], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return int(done.stdout.split()[-1]) * 1024 / 1e6
+
+
+@pytest.fixture(autouse=True)
+def compiled(cli):
+    """Compiling kernels takes memory of its own, once for each installation."""
+    np.save("warm.npy", np.stack([TEXTURES[:200, :200]] * 5))
+    cli("segment warm.npy --channel-axis 0 -k 3 -o warm.tif --confidence warm.sure.tif")
+
+
+def test_many_bands():
+    bands = TEXTURES[..., None] * np.arange(1, 201, dtype=np.uint16)
+    tifffile.imwrite("a.tif", bands, tile=(256, 256), planarconfig="contig", photometric="minisblack")
+    assert peak_megabytes("fit a.tif --channel-axis 2 -k 3 -o a.texseg --workers 16 --memory 600MB") < 600
