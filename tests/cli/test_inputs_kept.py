@@ -62,3 +62,17 @@ def test_the_files_of_settings_are_never_replaced(cli, picture, line):
     before, (command, rest) = snapshot(), line.split(" ", 1)
     assert "never replaced" in cli(f"{command} {QUICK} {rest} --overwrite", 1).remarks[0]
     assert snapshot() == before
+
+
+def test_no_file_of_a_mask_is_replaced(cli, picture):
+    for number in range(5):
+        picture(f"masks/{number}.tif", picture(f"slices/{number}.tif"))
+    before = snapshot()
+    assert (
+        "never replaced"
+        in cli("segment slices --stack --mask masks -o masks/2.tif --overwrite", 1).remarks[0]
+    )
+    with pytest.raises(texseg.TexsegError, match="never replaced"):
+        volume = texseg.read("slices", stack=True)
+        texseg.segment(volume, 2, mask="masks", out="masks/2.tif", overwrite=True)
+    assert snapshot() == before

@@ -39,3 +39,9 @@ def test_many_bands():
     bands = TEXTURES[..., None] * np.arange(1, 201, dtype=np.uint16)
     tifffile.imwrite("a.tif", bands, tile=(256, 256), planarconfig="contig", photometric="minisblack")
     assert peak_megabytes("fit a.tif --channel-axis 2 -k 3 -o a.texseg --workers 16 --memory 600MB") < 600
+
+
+def test_the_report_on_a_speckled_volume():
+    np.save("a.npy", np.random.default_rng(0).integers(0, 256, (200, 256, 256), np.uint8))
+    line = "segment a.npy -k 3 -o b.tif --report b.html --features intensity --method kmeans"
+    assert peak_megabytes(f"{line} --memory 550MB") < 550

@@ -80,7 +80,7 @@ def test_a_window_of_a_large_file_takes_little_memory(tmp_path, layout):
 
 
 def test_decoded_files_are_let_go_and_decoded_again(monkeypatch):
-    monkeypatch.setattr(stores, "KEPT_BYTES", 0)
+    monkeypatch.setattr(stores, "decoded_files_memory", lambda: 0)
     decoded = []
     files = [stores.Decoded(lambda n: decoded.append(n) or np.full(4, n), n) for n in range(6)]
     assert (files[5][0], files[0][0]) == (5, 0)

@@ -5,7 +5,9 @@ import math
 import os
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from numbers import Real
 from typing import Any
 
@@ -18,6 +20,7 @@ RESULT_SHARE = 8  # a result stays in memory if it takes at most this fraction o
 READING_BYTES = 16  # for each channel of a pixel: the file's values, and those scaled, filled and padded
 _M_ARENA_MAX = -8  # glibc's number for the setting
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
+_budget = ContextVar("memory", default=DEFAULT_MEMORY)
 
 
 def parse_memory(memory: float | str | None) -> int:
@@ -34,6 +37,21 @@ def parse_memory(memory: float | str | None) -> int:
 def working_memory(memory: int) -> int:
     """What the budget leaves for windows."""
     return memory - memory // RESULT_SHARE - min(_PROCESS_BYTES, memory // 2)
+
+
+@contextmanager
+def budgeted(memory: int) -> Iterator[None]:
+    """Make this the budget of the enclosed work, for the files that it opens and reads."""
+    token = _budget.set(memory)
+    try:
+        yield
+    finally:
+        _budget.reset(token)
+
+
+def decoded_files_memory() -> int:
+    """How much of a study may stay decoded. It is the share of a result, which a fit does not have."""
+    return _budget.get() // RESULT_SHARE
 
 
 def share_one_heap() -> None:

@@ -61,6 +61,7 @@ def open_inputs(
                 image = files.open_image(source, reading)
                 outputs.protect(image.files)
                 labels = {kind: _READERS[kind](path, image) for kind, path in paths.items()}
+                outputs.protect(file for guide in labels.values() for file in guide.files)
                 opened.append(Input(source, image, labels))
             progress("reading", done, len(sources))
     return opened

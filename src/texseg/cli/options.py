@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from texseg.base.limits import MAX_CLASSES
-from texseg.base.memory import DEFAULT_MEMORY, parse_memory
+from texseg.base.memory import DEFAULT_MEMORY, budgeted, parse_memory
 
 Values = dict[str, Any]
 PATH = click.Path(path_type=Path, readable=False)  # reading gives the better message, and spares a batch
@@ -42,7 +42,8 @@ class GroupedCommand(click.Command):
             values = {option.name: ctx.params.pop(str(option.name)) for option in group.options}
             given = {name: value for name, value in values.items() if value is not None}
             ctx.params.setdefault(group.argument, {}).update(given)
-        return super().invoke(ctx)
+        with budgeted(parse_memory(ctx.params.get("execution", {}).get("memory"))):
+            return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         headings = {option: group.heading for group in self.groups for option in group.options}

@@ -12,7 +12,7 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError, check_range
-from texseg.base.memory import parse_memory, share_one_heap
+from texseg.base.memory import budgeted, parse_memory, share_one_heap
 from texseg.base.threads import Progress, parallel_map, report, running
 from texseg.execution import cluster, lazy
 from texseg.execution.job import DTYPES, Job
@@ -40,8 +40,10 @@ class Runner:
                 pass
         return cls(workers, parse_memory(memory), scheduler)
 
-    def running(self, progress: Progress | None = None) -> Any:
-        return running(self.workers, progress)
+    @contextmanager
+    def running(self, progress: Progress | None = None) -> Iterator[None]:
+        with budgeted(self.memory), running(self.workers, progress):
+            yield
 
     def array(self, job: Job, out: Any = None, folder: Path | None = None) -> Any:
         """The job's product: lazy for a Dask image, and otherwise in ``out`` or a new store."""

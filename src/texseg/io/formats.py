@@ -67,7 +67,7 @@ NRRD = Format("NRRD", (".nrrd",), rb"NRRD", "nrrd", "nrrd", "medical",
 DICOM = Format("DICOM", (".dcm",), rb".{128}DICM|[\x02\x08]\0[\0-\x18]\0", "dicom", "dicom.seg", "medical",
                labels_suffix=".nii.gz", positions=("patient", "stage"), holds_maps=False)
 GEOJSON = Format("GeoJSON", (".geojson",), writer="geojson", extra="geo",
-                 positions=("map",), flat=True, holds_maps=False)
+                 positions=("map",), flat=True, holds_maps=False, streamed=True)
 ENVI = Format("ENVI", (), rb"(\xef\xbb\xbf)?ENVI\s", "gdal", extra="geo")
 JPEG_2000 = Format("JPEG 2000", (".jp2", ".j2k"), rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "gdal", extra="geo")
 VRT = Format("VRT", (".vrt",), rb"(<\?xml[^>]*>)?\s*<VRTDataset", "gdal", extra="geo")

@@ -3,19 +3,21 @@
 import itertools
 import json
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import shapely
-from rasterio import features, transform, warp
+from rasterio import transform, warp
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError
 from texseg.image.geometry import MapGrid
 from texseg.image.maps import ellipsoid_of
 from texseg.io.product import Product
+from texseg.io.tracing import traced
 
 BOW = 0.005  # pixels: how far a straight edge in degrees may lie from the pixels' edge
 _SHORTEST_EDGE = 1 / 32  # pixels
@@ -27,21 +29,20 @@ Placing = Callable[[Array], Array]  # takes points (n, 2) from column and row to
 
 def write(path: Path, product: Product) -> None:
     """One feature for each connected region, in longitude and latitude, or in pixels if there is no map."""
-    labels = np.ascontiguousarray(product.arranged("YX")[...])
     properties = {
         one.number: json.dumps({"class": one.number, "name": one.name, "fill": one.hex_colour})
         for one in product.classes
     }
-    regions, separator = features.shapes(labels, labels > 0), "\n"
-    with path.open("w", encoding="utf-8") as file:
+    regions, separator = traced(product.arranged("YX"), path.parent), "\n"
+    with closing(regions), path.open("w", encoding="utf-8") as file:
         file.write(f'{{"type": "FeatureCollection", {product.record_text[1:-1]}, "features": [')
         while batch := list(itertools.islice(regions, _BATCH)):
-            polygons = _polygons([shape["coordinates"] for shape, _ in batch], product.like.geometry)
+            polygons = _polygons([rings for rings, _ in batch], product.like.geometry)
             # A region that the antimeridian cuts gives a feature for each piece, so that all are polygons.
             pieces, region_of_piece = shapely.get_parts(polygons, return_index=True)
             outlines = shapely.to_geojson(shapely.orient_polygons(pieces))  # anticlockwise, holes clockwise
             for outline, index in zip(outlines, region_of_piece, strict=True):
-                about = properties[int(batch[index][1])]
+                about = properties[batch[index][1]]
                 file.write(f'{separator}{{"type": "Feature", "properties": {about}, "geometry": {outline}}}')
                 separator = ",\n"
         file.write("\n]}\n")

@@ -23,6 +23,7 @@ from texseg.io import npy
 from texseg.io.atomic import is_zarr
 from texseg.io.formats import DICOM, JPEG, NPY, TIFF, ZARR, format_of
 from texseg.io.reading import open_image, open_stack
+from texseg.io.stores import compressed
 from texseg.io.xarrays import is_xarray, xarray_labels
 
 _FIRST = operator.itemgetter(0)
@@ -90,7 +91,9 @@ def _read(source: Any, like: Image | None, as_mask: bool) -> "Labels":
         shape = tuple(values.shape)
         if like is not None and shape not in (like.label_shape, like.shape, like.label_shape[-3:]):
             raise _mismatch(limits.describe(shape), like)
-        return (Mask if as_mask else Labels)(values, like.label_shape if like else shape, path)
+        labels = (Mask if as_mask else Labels)(values, like.label_shape if like else shape, path)
+        labels.files = source.files if isinstance(source, Image | Labels) else ()
+        return labels
 
 
 def _open(path: Path, like: Image | None) -> Any:
@@ -108,17 +111,20 @@ def _open(path: Path, like: Image | None) -> Any:
     return open_image(path)
 
 
-def _black_and_white(picture: Image) -> Array:
+def _black_and_white(picture: Image) -> LazyArray:
     """JPEG scatters faint values round every edge, which must not count as inside a mask."""
     values = picture.read()[0]
     white = values.min(axis=0) >= 128
-    if (abs(values - 255 * white) > _JPEG_NOISE).any(axis=0).mean() > _JPEG_EDGES or not white.any():
+    blurred = np.where(white, values.min(axis=0) < 255 - _JPEG_NOISE, values.max(axis=0) > _JPEG_NOISE)
+    if blurred.mean() > _JPEG_EDGES or not white.any():
         raise TexsegError("JPEG blurs labels, so only a black and white mask can be one: save it as PNG")
-    return white
+    return compressed(white)
 
 
 class Labels(LazyArray):
     """Whole numbers, read by window, and repeated along any leading axes that ``shape`` adds."""
+
+    files: tuple[Path, ...] = ()  # any besides ``path`` that hold them
 
     def __init__(self, values: Any, shape: Shape, path: Path | None) -> None:
         axes = "0123456789"[: len(values.shape)]
@@ -201,12 +207,12 @@ def _numbers(image: Image) -> Any:
         raise TexsegError(f"labels must have one channel, but this has {image.n_channels}")
     red, green, blue = (np.asarray(_OneChannel(image.select([channel]))) for channel in range(3))
     if np.array_equal(red, green) and np.array_equal(red, blue):
-        return red
+        return compressed(red)
     packed = red.astype(np.int64) << 32 | green.astype(np.int64) << 16 | blue.astype(np.int64)
     colours = np.union1d(packed, [0])
     if len(colours) > limits.MAX_CLASSES + 1:
         raise TexsegError(f"it has {len(colours):,} colours, so is a picture and not labels in flat colours")
-    return np.searchsorted(colours, packed).astype(np.uint8)
+    return compressed(np.searchsorted(colours, packed).astype(np.uint8))
 
 
 def _on_grid(labels: Image, like: Image, numbers_of: Callable[[Image], Any]) -> Any:
@@ -262,7 +268,7 @@ def _in_patient(values: Any, labels: Image, like: Image) -> Any:
     flipped = "".join(axis for axis, row in zip("XYZ", permutation, strict=True) if row.sum() < 0)
     view = View(values, renamed, order, flipped)
     margins = dict(zip("XYZ", zip(before, after, strict=True), strict=True))
-    return np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order]) if cropped else view
+    return compressed(np.pad(view[...], [margins.get(axis, (0, 0)) for axis in order])) if cropped else view
 
 
 def _sizes(image: Image) -> Array:

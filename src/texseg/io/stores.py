@@ -6,6 +6,7 @@ import os
 import tempfile
 import threading
 import weakref
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -18,12 +19,13 @@ from texseg.arrays import Array, Region, Shape
 from texseg.base import limits
 from texseg.base.boxes import region_shape, streaming_size
 from texseg.base.errors import TexsegError
+from texseg.base.memory import decoded_files_memory
 from texseg.base.views import LazyArray
 
 MAPPED_BYTES = 8 * 2**20  # mapped pages count as resident, so a file is mapped a piece at a time
 WHOLE_BYTES = 16 * 2**20  # an image this small is decoded whole
 WIDEST_TILE = 1024  # pixels; a wider tile or strip is too slow to decode for each window
-KEPT_BYTES = 256 * 2**20  # of decoded files, beyond the last few
+_ALWAYS_KEPT = 3  # decoded files, whatever their size: an image, its mask and its hints
 
 
 class RawFile(LazyArray):
@@ -106,11 +108,21 @@ class Decoded(LazyArray):
             if values is None:
                 values = self._values = self._recipe[0](*self._recipe[1:])
                 self._recent.append((weakref.ref(self), values.nbytes + 2**17))  # a floor keeps this short
+        room = decoded_files_memory()
         with suppress(IndexError):  # other threads emptied it meanwhile
-            while len(self._recent) > 3 and sum(size for _, size in self._recent.copy()) > KEPT_BYTES:
+            while len(self._recent) > _ALWAYS_KEPT and sum(size for _, size in self._recent.copy()) > room:
                 if (oldest := self._recent.popleft()[0]()) is not None:
                     oldest._values = None
         return values
+
+
+def compressed(labels: Array) -> Decoded:
+    """Labels that took work to make. Packed, those of a whole study take little memory."""
+    return Decoded(_inflated, zlib.compress(np.ascontiguousarray(labels).data, 1), labels.shape, labels.dtype)
+
+
+def _inflated(packed: bytes, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    return np.frombuffer(zlib.decompress(packed), dtype).reshape(shape)
 
 
 class Unpacked(LazyArray):

@@ -15,6 +15,7 @@ from texseg.image.image import Image
 from texseg.io.formats import JPEG, PICTURES, TIFF, format_of
 from texseg.io.labels import Labels, read_labels
 from texseg.io.reading import open_image
+from texseg.io.stores import compressed
 
 Inks = tuple[int, ...]  # the colours of classes 1, 2, ..., each as 0xRRGGBB
 
@@ -32,12 +33,9 @@ class Strokes(Labels):
     def __init__(
         self, numbers: Array, shape: Shape, path: Path | None, inks: Inks, indexed: bool = False
     ) -> None:
-        super().__init__(numbers, shape, path)
-        self._numbers, self.inks, self.indexed = numbers, inks, indexed
-
-    @property
-    def used(self) -> Inks:
-        return tuple(self.inks[number - 1] for number in np.unique(self._numbers[self._numbers > 0]))
+        self._numbers, self.inks, self.indexed = compressed(numbers), inks, indexed
+        self.used = tuple(inks[number - 1] for number in np.unique(numbers[numbers > 0]))
+        super().__init__(self._numbers, shape, path)
 
     def numbered_by(self, inks: Inks) -> "Strokes":
         if unknown := [ink for ink in self.used if ink not in inks]:
@@ -46,7 +44,7 @@ class Strokes(Labels):
                 f"{self.path} has a stroke in {ink_name(unknown[0])}, but the classes are {known}"
             )
         table = np.array([0, *(inks.index(ink) + 1 if ink in inks else 0 for ink in self.inks)], np.uint8)
-        return Strokes(table[self._numbers], self.shape, self.path, inks)
+        return Strokes(table[self._numbers[...]], self.shape, self.path, inks)
 
 
 def read_hints(source: Any, like: Image) -> Labels:

@@ -53,7 +53,8 @@ def check_range_of(image: Image, found: Scaling, scaling: Scaling, dtype: str, o
 
 def check_out(out: Any, image: Image, other_inputs: Sequence[Any], overwrite: bool) -> None:
     """Refuse, before any work, an ``out`` that cannot take the image's labels or would destroy an input."""
-    paths = [path for path in (image.path, *image.files, *map(_path_of, other_inputs)) if path]
+    parts = [file for item in (image, *other_inputs) for file in getattr(item, "files", ())]
+    paths = [path for path in (image.path, *parts, *map(_path_of, other_inputs)) if path]
     if is_path(out):
         io.check_output(out, paths, overwrite)
         io.check_format(out, image)
