@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-gui test-install lint bench bench-wide clean
+.PHONY: demo test test-gui test-install test-least lint bench bench-wide clean
 .PRECIOUS: $(VENV)/has-%
 
 demo: $(VENV)/has-core
@@ -20,6 +20,10 @@ test-gui: $(VENV)/has-test-gui test
 PYTHONS ?= $(PYTHON)
 test-install:
 	bash .ci/install-check $(PYTHONS)
+
+# Tests the least version of every dependency, in an environment of its own. PYTHON should be 3.11.
+test-least:
+	bash .ci/least-versions $(PYTHON)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check

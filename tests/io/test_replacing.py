@@ -77,3 +77,12 @@ def test_the_draft_of_a_killed_run_goes_when_the_output_is_written(tmp_path):
     with io.atomic_output(tmp_path / "a.csv", overwrite=True) as draft:
         draft.touch()
     assert [file.name for file in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_labels_in_an_image_join_those_that_are_there(tmp_path):
+    store = tmp_path / "a.ome.zarr"
+    write_random_labels(store, FLAT)
+    written = {name: write_random_labels(store / "labels" / name, io.read(store)) for name in ("one", "two")}
+    assert zarr.open_group(store / "labels", mode="r").attrs["labels"] == ["one", "two"]
+    for name, labels in written.items():
+        np.testing.assert_array_equal(io.read_labels(store / "labels" / name), labels)

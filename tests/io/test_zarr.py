@@ -5,14 +5,26 @@ import numpy as np
 import pytest
 import zarr
 from io_helpers import pixels, write_random_labels
-from ome_zarr.io import parse_url
-from ome_zarr.reader import Reader
-from ome_zarr_models import open_ome_zarr
 
 from texseg import io
 from texseg.base.errors import TexsegError
 from texseg.image.geometry import affine_of
 from texseg.io.reading import as_image
+
+
+def nodes_of(path):
+    """As the reference reader sees a store. It and the validator need a later zarr than texseg does."""
+    location = pytest.importorskip("ome_zarr.io").parse_url(path)
+    return pytest.importorskip("ome_zarr.reader").Reader(location)()
+
+
+def validate(path):
+    """Raises unless the store follows the specification."""
+    pytest.importorskip("ome_zarr_models").open_ome_zarr(zarr.open_group(path, mode="r"))
+
+
+def add_array(group, name, values, **options):
+    group.create_array(name, shape=values.shape, dtype=values.dtype, **options)[...] = values
 
 
 def ome_zarr(path, values, version):
@@ -23,7 +35,7 @@ def ome_zarr(path, values, version):
     datasets = []
     for level, step in enumerate((1, 2)):
         names = {"dimension_names": list("czyx")} if version == 3 else {}
-        group.create_array(f"s{level}", data=values[..., ::step, ::step], chunks=(1, 2, 8, 8), **names)
+        add_array(group, f"s{level}", values[..., ::step, ::step], chunks=(1, 2, 8, 8), **names)
         shift = (step - 1) / 4
         steps = [
             {"type": "scale", "scale": [1, 2, step / 2, step / 2]},
@@ -47,8 +59,8 @@ def test_labels_have_the_image_s_levels_scale_and_offset(tmp_path, rng, version,
     np.testing.assert_array_equal(pixels(image), values)
     write_random_labels(tmp_path / name, image)
     labels = write_random_labels(tmp_path / name, image, overwrite=True)
-    open_ome_zarr(zarr.open_group(tmp_path / name, mode="r"))  # raises unless it follows the specification
-    written = next(Reader(parse_url(tmp_path / name))())
+    validate(tmp_path / name)
+    written = next(nodes_of(tmp_path / name))
     np.testing.assert_array_equal(written.data[0], labels)
     np.testing.assert_array_equal(written.data[1], labels[:, ::2, ::2])
     assert written.metadata["coordinateTransformations"][1] == [
@@ -56,14 +68,14 @@ def test_labels_have_the_image_s_levels_scale_and_offset(tmp_path, rng, version,
         {"type": "translation", "translation": [5, 10.25, 20.25]},
     ]
     np.testing.assert_array_equal(io.read_labels(tmp_path / name, io.read(tmp_path / "a.zarr")), labels)
-    found = [node.zarr.basename() for node in Reader(parse_url(tmp_path / "a.zarr"))()]
+    found = [node.zarr.basename() for node in nodes_of(tmp_path / "a.zarr")]
     assert ("texture" in found) == name.startswith("a.zarr")
 
 
 def test_no_level_invents_a_label(tmp_path, rng):
     labels = rng.choice(np.array([1, 9], np.uint8), (1100, 701))
     io.write_labels(tmp_path / "a.zarr", labels, as_image(labels, spacing=(2, 3)), n_classes=9, record={})
-    written = next(Reader(parse_url(tmp_path / "a.zarr"))())
+    written = next(nodes_of(tmp_path / "a.zarr"))
     assert len(written.data) == 4
     for level, values in enumerate(written.data):
         np.testing.assert_array_equal(values, labels[:: 2**level, :: 2**level])
@@ -76,8 +88,8 @@ def test_no_level_invents_a_label(tmp_path, rng):
 def test_plain_arrays_and_groups_of_them(tmp_path, rng):
     values = rng.random((2, 8, 9))
     group = zarr.create_group(tmp_path / "a.zarr")
-    group.create_array("named", data=values, dimension_names=["time", "y", "x"])
-    group.create_array("bare", data=values)
+    add_array(group, "named", values, dimension_names=["time", "y", "x"])
+    add_array(group, "bare", values)
     with pytest.raises(TexsegError, match="0: bare; 1: named"):
         io.read(tmp_path / "a.zarr")
     assert io.read(tmp_path / "a.zarr", series="named").planes == (2,)
@@ -116,7 +128,7 @@ def time_series(path, version=3):
     """TZYX with one level, and one slice that lies 1 mm up."""
     group = zarr.create_group(path, zarr_format=version)
     names = {"dimension_names": list("tzyx")} if version == 3 else {}
-    group.create_array("0", data=np.ones((3, 1, 16, 16), "u1"), **names)
+    add_array(group, "0", np.ones((3, 1, 16, 16), "u1"), **names)
     units = {"z": "millimeter", "y": "micrometer", "x": "micrometer"}
     axes = [{"name": "t", "type": "time"}, *({"name": a, "type": "space", "unit": units[a]} for a in "zyx")]
     steps = [{"type": "scale", "scale": [60, 1, 2, 2]}, {"type": "translation", "translation": [5, 1, 0, 0]}]
@@ -129,8 +141,8 @@ def time_series(path, version=3):
 def test_labels_of_one_time_and_slice_keep_their_offsets_and_gain_no_level(tmp_path):
     image = io.read(time_series(tmp_path / "a.zarr"), time=2)
     labels = write_random_labels(tmp_path / "a.zarr/labels/t", image)
-    open_ome_zarr(zarr.open_group(tmp_path / "a.zarr/labels/t", mode="r"))
-    written = next(Reader(parse_url(tmp_path / "a.zarr/labels/t"))())
+    validate(tmp_path / "a.zarr/labels/t")
+    written = next(nodes_of(tmp_path / "a.zarr/labels/t"))
     assert [level.shape for level in written.data] == [(1, 1, 16, 16)]
     assert written.metadata["coordinateTransformations"][0][1]["translation"] == [125, 1, 0, 0]
     np.testing.assert_array_equal(io.read_labels(tmp_path / "a.zarr/labels/t", image), labels)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,13 +16,14 @@ from texseg.cli import console
 from texseg.cli.options import Values
 from texseg.image.image import Image
 from texseg.io.formats import dicom_files
+from texseg.io.side_files import header_beside
 
 LABELS, OVERLAY, RECORD = ".labels", ".overlay", ".record.json"
-# Images that users may expect to be read. Any that texseg does read is an input before this is looked at.
+# Images that a folder's listing does not know. GDAL opens some of them, if they are named as inputs.
 _OTHER_IMAGES = {
-    ".avif", ".cr2", ".czi", ".dm3", ".dm4", ".dng", ".emd", ".exr", ".fits", ".gif", ".h5", ".hdf5", ".heic",
-    ".heif", ".ims", ".j2k", ".jp2", ".jxl", ".lif", ".mha", ".mhd", ".mnc", ".mrc", ".mrxs", ".nc", ".nd2",
-    ".nef", ".oib", ".oir", ".pbm", ".pgm", ".ppm", ".psd", ".tga", ".vsi", ".webp", ".zvi",
+    ".asc", ".avif", ".cr2", ".dm3", ".dm4", ".dng", ".ecw", ".emd", ".exr", ".fits", ".gif", ".heic",
+    ".heif", ".img", ".jxl", ".mha", ".mhd", ".mnc", ".mrxs", ".nef", ".oib", ".oir", ".pbm", ".pgm", ".ppm",
+    ".psd", ".sid", ".tga", ".vsi", ".zvi",
 }  # fmt: skip
 _PLACEHOLDER = re.compile(r"\{(name|folder)\}")
 
@@ -63,7 +64,8 @@ def _listed(folder: Path, guides: Values, prefer_series: bool) -> list[Path]:
         if path == folder or not (io.stem(path).endswith((LABELS, OVERLAY)) or _absolute(path) in guiding)
     ]
     unread = {path for path in folder.iterdir() if path.suffix.lower() in _OTHER_IMAGES} - {*images}
-    _tell_passed_over(folder, [path for path in unread if not path.name.startswith(".")], "in another format")
+    unread = {path for path in unread if not (path.name.startswith(".") or header_beside(path))}
+    _tell_passed_over(folder, unread, "in another format")
     if len(kept) > 1 and kept[0] == folder:
         slices = list(dicom_files(folder))
         if prefer_series and len(slices) >= len(kept) - 1:
@@ -74,7 +76,7 @@ def _listed(folder: Path, guides: Values, prefer_series: bool) -> list[Path]:
     return kept or images
 
 
-def _tell_passed_over(folder: Path, paths: Sequence[Path], why: str) -> None:
+def _tell_passed_over(folder: Path, paths: Collection[Path], why: str) -> None:
     if paths:
         names = ", ".join(sorted(path.name for path in paths)[:5]) + (", ..." if len(paths) > 5 else "")
         console.tell(f"Warning: {folder}: passed over {counted(len(paths), 'image')} {why}: {names}")
