@@ -203,8 +203,11 @@ def stem(path: PathLike) -> str:
     --------
     >>> stem("scans/patient.1.nii.gz")
     'patient.1'
+    >>> stem("scene.jp2"), stem("IM.001")
+    ('scene', 'IM.001')
     """
     path = Path(os.path.abspath(path))  # noqa: PTH100 (resolves "..", but a link keeps its own name)
     if (suffix := output_suffix(path)) and path.name.lower().endswith(suffix):
         return path.name[: -len(suffix)]
-    return path.stem if path.suffix[1:].isalpha() and not path.is_dir() else path.name
+    is_ending = path.suffix[1:].isalpha() or any(path.suffix.lower() in one.suffixes for one in READABLE)
+    return path.stem if is_ending and not path.is_dir() else path.name
