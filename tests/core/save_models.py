@@ -7,9 +7,12 @@ The hard cases leave many pixels in doubt, so that any change in the labelling s
 scikit-image; the stained section is from the Center for Microscopy and Molecular Imaging.
 """
 
+import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import tiny_network
 from core_helpers import COVER, scene
 from skimage import data
 
@@ -76,6 +79,9 @@ def save_hard():
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
+    scratch = tempfile.TemporaryDirectory()
+    os.environ["TEXSEG_WEIGHTS"] = str(tiny_network.write(Path(scratch.name)))
+    os.environ["TEXSEG_CACHE"] = scratch.name
     for pair in COVER:
         save_plain("+".join(pair), pair, (80, 96), 3, 1, None)
     save_plain("+".join(COVER[0]) + "-colour", COVER[0], (80, 96), 3, 3, 0.5)

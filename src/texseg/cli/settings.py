@@ -86,9 +86,8 @@ def on_the_grid(method: Values) -> Values:
 def files_in(*settings: Values) -> list[Path]:
     """The files that the options of features or methods name. They are inputs too."""
     options = {option.name: option for family in (FEATURES, METHODS) for option in family.group.options}
-    return [
-        Path(text) for given in settings for name, text in given.items() if options[name].metavar == "FILE"
-    ]
+    named = (item for given in settings for item in given.items())
+    return [Path(text) for name, text in named if options[name].metavar in ("FILE", "FOLDER")]
 
 
 def _flag(setting: str) -> str:
@@ -114,6 +113,8 @@ def _type_of(annotation: Any) -> click.ParamType:
         return click.Choice(arguments)
     if origin is tuple:
         return Parsed("A,B,...", "a list of values separated by commas", listed(arguments[0]))
+    if annotation is Path:
+        return Parsed("FOLDER", "a folder", Path)
     if annotation == Array:
         return Parsed(
             "FILE",

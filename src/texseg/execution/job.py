@@ -18,7 +18,7 @@ from texseg.execution.tiling import Needs, Tiling, plan
 from texseg.image.image import Image
 from texseg.methods.base import Labeller
 from texseg.numerics import resampling
-from texseg.study.extractor import Extractor, bytes_at, halo_at
+from texseg.study.extractor import Extractor, bytes_at, contents_beyond_halo, fixed_bytes_of, halo_at
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source
 from texseg.study.survey import check_hints
@@ -74,9 +74,10 @@ class Job:
             alignment = boxes.common_alignment(extractor.alignment, labeller.alignment)
             halo = tuple(map(boxes.round_up, labeller.halo, alignment))
             label_bytes = labeller.bytes_per_pixel
-        return plan(
-            source.shape, Needs(halo, self.feature_halo, alignment, label_bytes, feature_bytes), self.memory
+        needs = Needs(
+            halo, self.feature_halo, alignment, label_bytes, feature_bytes, fixed_bytes_of(extractor)
         )
+        return plan(source.shape, needs, self.memory)
 
     @cached_property
     def tiles(self) -> list[Tile]:
@@ -142,7 +143,8 @@ class Job:
 
         if self.journal is None:
             return {"labels": label()}
-        return {"labels": self.journal.recall(window.contents(self.feature_halo), window.shape, label)}
+        contents = window.contents(self.feature_halo) + contents_beyond_halo(extractor, window)
+        return {"labels": self.journal.recall(contents, window.shape, label)}
 
 
 def _cut(array: Array, window: Window, own: Region) -> Array:

@@ -27,6 +27,7 @@ class Needs:
     alignment: Shape
     label_bytes: int  # for each pixel of the tile and its label halo
     feature_bytes: int  # for each pixel of that and its feature halo
+    fixed_bytes: int = 0  # whatever the tile's size
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Tiling:
     def peak_bytes(self) -> int:
         """The working memory of the largest tile."""
         window, padded = self._largest
-        return window * self.needs.label_bytes + padded * self.needs.feature_bytes
+        return window * self.needs.label_bytes + padded * self.needs.feature_bytes + self.needs.fixed_bytes
 
     @property
     def work(self) -> int:

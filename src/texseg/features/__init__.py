@@ -2,6 +2,7 @@
 
 from texseg.features.base import Feature
 from texseg.features.joined import Joined
+from texseg.features.network import Deep
 from texseg.features.published.energy import Energy
 from texseg.features.published.fractal import Fractal, fractal_dimension
 from texseg.features.published.intensity import Intensity
@@ -14,6 +15,17 @@ BY_NAME: dict[str, type[Feature]] = {
     "energy": Energy,
     "wavelet": Wavelet,
     "intensity": Intensity,
+    "deep": Deep,
 }
 
-__all__ = ["BY_NAME", "Energy", "Fractal", "Intensity", "Joined", "Texture", "Wavelet", "fractal_dimension"]
+__all__ = [
+    "BY_NAME",
+    "Deep",
+    "Energy",
+    "Fractal",
+    "Intensity",
+    "Joined",
+    "Texture",
+    "Wavelet",
+    "fractal_dimension",
+]

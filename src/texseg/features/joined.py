@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texseg.arrays import Array, Shape, trim
+from texseg.arrays import Array, Shape
 from texseg.base.boxes import common_alignment
 from texseg.features.base import Extractor, Feature, FeatureBlock
-from texseg.study.extractor import bytes_at, features_at, halo_at
+from texseg.study.extractor import Place, contents_beyond_halo, features_at, fixed_bytes_of, halo_at
 from texseg.study.study import Study
 
 
@@ -18,7 +18,7 @@ class Joined:
     Parameters
     ----------
     parts : tuple of settings objects
-        The features. Coarser ones are interpolated to the pitch of the finest.
+        The features. Each is pooled or interpolated to the pitch that the method asks for.
     """
 
     parts: tuple[Feature, ...]
@@ -36,12 +36,9 @@ class JoinedExtractor:
         return tuple(name for part in self.parts for name in part.names)
 
     @property
-    def pitch(self) -> Shape:
-        return tuple(map(min, zip(*(part.alignment for part in self.parts), strict=True)))
-
-    @property
     def halo(self) -> Shape:
-        return tuple(map(max, zip(*(halo_at(part, self.pitch) for part in self.parts), strict=True)))
+        pixel = (1,) * len(self.alignment)
+        return tuple(map(max, zip(*(halo_at(part, pixel) for part in self.parts), strict=True)))
 
     @property
     def alignment(self) -> Shape:
@@ -49,11 +46,15 @@ class JoinedExtractor:
 
     @property
     def bytes_per_pixel(self) -> int:
-        return 2 * sum(bytes_at(part, self.pitch) for part in self.parts)
+        return sum(part.bytes_per_pixel for part in self.parts)
 
-    def compute(self, pixels: Array) -> FeatureBlock:
-        def padded(halo: Shape) -> Array:
-            return trim(pixels, np.subtract(self.halo, halo)).copy()
+    @property
+    def fixed_bytes(self) -> int:
+        return sum(map(fixed_bytes_of, self.parts))
 
-        blocks = [features_at(part, self.pitch, padded).stacked() for part in self.parts]
-        return FeatureBlock.of(np.concatenate(blocks), self.pitch)
+    def compute_at(self, place: Place, pitch: Shape) -> FeatureBlock:
+        blocks = [place.kept_features(part, pitch) or features_at(part, pitch, place) for part in self.parts]
+        return FeatureBlock.of(np.concatenate([block.stacked() for block in blocks]), pitch)
+
+    def contents(self, place: Place) -> list[Array | None]:
+        return [array for part in self.parts for array in contents_beyond_halo(part, place)]

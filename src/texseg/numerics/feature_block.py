@@ -1,12 +1,14 @@
 """Feature vectors on a raster of any pitch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.base.threads import parallel_map
-from texseg.numerics.raster import Raster, block_means
+from texseg.numerics.raster import block_means
+from texseg.numerics.resampling import block_taps, weigh_last_first
 
 
 @dataclass(frozen=True)
@@ -50,16 +52,18 @@ class FeatureBlock:
         """
         if pitch == self.pitch and not any(margin):
             return self
-        maps = np.empty(
-            (len(self.entries), *(-(-n // p) for n, p in zip(box, pitch, strict=True))), np.float32
-        )
+        if any(margin):
+            return self.interpolated(pitch, box, margin)
+        strides = tuple(new // old for new, old in zip(pitch, self.pitch, strict=True))
+        return self._each_entry(lambda values: block_means(values, strides), pitch, box)
 
-        def resample(index: int) -> None:
-            raster = Raster(self.entry(index), self.pitch, margin)
-            if any(margin):
-                maps[index] = block_means(raster.interpolated(box), pitch)
-            else:
-                maps[index] = block_means(raster.values, raster.strides_to(pitch))
+    def interpolated(self, pitch: Shape, box: Shape, offset: Shape) -> "FeatureBlock":
+        """A linear interpolation's mean in each block of a ``box`` that starts ``offset`` pixels in."""
+        taps = [block_taps(*axis) for axis in zip(self.shape, self.pitch, offset, box, pitch, strict=True)]
+        return self._each_entry(lambda values: weigh_last_first(values, taps), pitch, box)
 
-        parallel_map(resample, range(len(maps)))
+    def _each_entry(self, resample: Callable[[Array], Array], pitch: Shape, box: Shape) -> "FeatureBlock":
+        shape = (-(-length // side) for length, side in zip(box, pitch, strict=True))
+        maps = np.empty((len(self.entries), *shape), np.float32)
+        parallel_map(lambda index: np.copyto(maps[index], resample(self.entry(index))), range(len(maps)))
         return FeatureBlock.of(maps, pitch)

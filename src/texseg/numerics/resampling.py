@@ -58,6 +58,27 @@ def resample(
     return np.where(clear, _weigh(values, needed, cubic), beside), share > 0
 
 
+def block_taps(n_samples: int, old_pitch: int, offset: int, length: int, pitch: int) -> Taps:
+    """Taps for the mean, over each block of ``pitch`` pixels, of a linear interpolation between samples.
+
+    The blocks cover ``length`` pixels from ``offset`` on. The last pixel and the outer samples are repeated.
+    """
+    n_blocks = -(-length // pitch)
+    pixels = offset + np.arange(n_blocks * pitch).clip(max=length - 1).reshape(n_blocks, pitch)
+    centres = ((pixels + 0.5) / old_pitch - 0.5).clip(0, n_samples - 1)
+    first = np.floor(centres[:, 0]).astype(np.intp)
+    positions = first + np.arange(int((np.ceil(centres[:, -1]) - first).max()) + 1)[:, None]
+    weights = _linear(abs(positions[..., None] - centres)).mean(axis=-1)
+    return positions.clip(max=n_samples - 1), weights.astype(np.float32)
+
+
+def weigh_last_first(array: Array, taps: list[Taps]) -> Array:
+    """Apply each axis's taps. The last is the slowest to pick from, so it goes before the array grows."""
+    for axis in reversed(range(array.ndim)):
+        array = _weigh_axis(array, axis - array.ndim, *taps[axis])
+    return array
+
+
 def _taps(span: slice, zoom: float, length: int, profile: Callable[[Array], Array]) -> Taps:
     centres = (np.arange(span.start, span.stop) + 0.5) / zoom - 0.5
     width = max(1.0, 1 / zoom)  # a coarser grid needs a wider filter, or fine texture would alias
@@ -78,7 +99,11 @@ def _linear(x: Array) -> Array:
 
 def _weigh(array: Array, region: Region, taps: list[Taps]) -> Array:
     for axis, (span, (positions, weights)) in enumerate(zip(region, taps, strict=True), -len(region)):
-        column = (-1, *[1] * (-1 - axis))
-        terms = zip(positions - span.start, weights, strict=True)
-        array = np.asarray(sum(array.take(p, axis) * w.reshape(column) for p, w in terms if w.any()))
+        array = _weigh_axis(array, axis, positions - span.start, weights)
     return array
+
+
+def _weigh_axis(array: Array, axis: int, positions: Array, weights: Array) -> Array:
+    """``axis`` counts from the end."""
+    column, terms = (-1, *[1] * (-1 - axis)), zip(positions, weights, strict=True)
+    return np.asarray(sum(array.take(p, axis) * w.reshape(column) for p, w in terms if w.any()))

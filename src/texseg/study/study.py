@@ -15,7 +15,7 @@ from texseg.base.memory import DEFAULT_MEMORY, READING_BYTES, working_memory
 from texseg.base.threads import Gate
 from texseg.io.reading import as_image
 from texseg.study import rarity
-from texseg.study.extractor import Extractor, bytes_at, halo_at
+from texseg.study.extractor import Extractor, bytes_at, fixed_bytes_of, halo_at
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source, sources_of
 from texseg.study.survey import stratified, survey
@@ -53,6 +53,7 @@ class Study:
         self._windows: dict[tuple[int, boxes.Key], Window] = {}
         self._halo: Shape = (0,) * self.ndim
         self._feature_bytes = 16 * self.n_channels
+        self._fixed_bytes = 0
         self.scaling = Scaling.of(self._survey.values, self.colour)
         self.extent = region_shape(max(self._survey.bounds.values(), key=boxes.size_of))
         self.hint_labels = tuple(self._survey.hinted)
@@ -75,6 +76,7 @@ class Study:
         """Keep later samples small enough for these features, on pixels or at ``pitch``, to fit in memory."""
         pixel = (1,) * self.ndim
         self._halo, self._feature_bytes = halo_at(extractor, pixel), bytes_at(extractor, pitch or pixel)
+        self._fixed_bytes = fixed_bytes_of(extractor)
 
     def windows(
         self,
@@ -112,7 +114,8 @@ class Study:
         # A feature's own estimate covers the pixels of a grey or colour image.
         band_bytes = READING_BYTES * max(self.n_channels - 3, 0)
         sizes = [(boxes.size_of(box), boxes.size_of(boxes.grow(box, self._halo))) for box in chosen]
-        return max((padded - size) * self._feature_bytes + padded * band_bytes for size, padded in sizes)
+        most = max((padded - size) * self._feature_bytes + padded * band_bytes for size, padded in sizes)
+        return most + self._fixed_bytes
 
     def _usual_bytes(self, side: int) -> int:
         return self._passing_bytes([boxes.whole(tuple(map(math.ceil, self._sides(side))))])

@@ -28,6 +28,7 @@ class Window:
         self.source = source
         self.region = region
         self.shape = region_shape(region)
+        self.image_shape = source.shape
         self.steps = steps
         self._scaling = scaling
         self._cache: dict[Hashable, Any] = {}
@@ -79,11 +80,15 @@ class Window:
     def features(self, extractor: Extractor, pitch: Shape | None = None) -> FeatureBlock:
         """The features of each pixel, or of each block of ``pitch`` pixels. They are worked out once."""
         pitch = pitch or (1,) * len(self.shape)
-        if extractor is not self._extractor or pitch not in self._features:
+        if self.kept_features(extractor, pitch) is None:
             with self.gate:
                 checkpoint()
-                self.keep_features(extractor, features_at(extractor, pitch, self.pixels))
+                self.keep_features(extractor, features_at(extractor, pitch, self))
         return self._features[pitch]
+
+    def kept_features(self, extractor: Extractor, pitch: Shape) -> FeatureBlock | None:
+        """These features, if the window holds them already."""
+        return self._features.get(pitch) if extractor is self._extractor else None
 
     def keep_features(self, extractor: Extractor, block: FeatureBlock) -> None:
         """Hold features for later calls, in place of any other extractor's."""
@@ -95,6 +100,13 @@ class Window:
         """All that this window's labels depend on."""
         self._cache["pixels", halo] = pixels = self.pixels(halo)  # the features will ask for them next
         return [pixels, self.valid, self.hints]
+
+    def scaled(self, region: Region) -> tuple[Array, Array | None]:
+        """Any region of the image, scaled as ``pixels`` are but not filled, and which of its pixels count."""
+        values, valid = self.source.read(region)
+        scaled = np.empty(values.shape, np.float32)
+        self._scaling.apply(values, scaled)
+        return scaled, valid
 
     def pixels(self, halo: Shape) -> Array:
         """A new float32 array ``(channels, *shape + 2 * halo)``, scaled to about 0..1.

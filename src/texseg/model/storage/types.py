@@ -5,7 +5,7 @@ a step to ``upgrades``. The classes themselves may be renamed or moved freely.
 """
 
 from texseg import features, methods
-from texseg.features import joined, texture
+from texseg.features import joined, network, texture
 from texseg.features.published import energy, fractal, intensity, oriented, wavelet
 from texseg.filters import GaborBank
 from texseg.methods import uniform
@@ -24,6 +24,7 @@ STORED_TYPES: dict[str, type] = {
     "Energy": features.Energy,
     "Wavelet": features.Wavelet,
     "Intensity": features.Intensity,
+    "Deep": features.Deep,
     "Joined": features.Joined,
     "Adaptive": methods.Adaptive,
     "KMeans": methods.KMeans,
@@ -39,6 +40,9 @@ STORED_TYPES: dict[str, type] = {
     "MeanSquare": energy.MeanSquare,
     "WaveletExtractor": wavelet.WaveletExtractor,
     "IntensityExtractor": intensity.IntensityExtractor,
+    "NetworkExtractor": network.NetworkExtractor,
+    "Encoder": network.Encoder,
+    "Views": network.Views,
     "JoinedExtractor": joined.JoinedExtractor,
     # Labellers
     "AdaptiveLabeller": labeller.AdaptiveLabeller,
