@@ -9,7 +9,7 @@ from core_helpers import agreement, interior, stripes, tiled
 import texseg
 from texseg.features import Energy, Intensity, Joined, Texture
 from texseg.features.base import FeatureBlock
-from texseg.numerics.raster import block_means
+from texseg.numerics.raster import Raster, block_means
 
 
 @dataclass(frozen=True)
@@ -54,3 +54,15 @@ def test_joined_maps_are_those_of_their_parts_and_are_saved(tmp_path):
     model.save(tmp_path / "joined.texseg")
     assert texseg.load_model(tmp_path / "joined.texseg").digest == model.digest
     assert [part["name"] for part in model.record["features"]["parts"]] == ["intensity", "energy", "texture"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "box"),
+    [((14, 14), (4, 4), (45, 30)), ((7, 14), (1, 1), (20, 29)), ((1, 7, 7), (2, 2, 2), (5, 15, 21))],
+)
+def test_resampling_equals_interpolating_each_pixel_and_then_pooling(old, new, box):
+    shape = [-(-length // side) + 2 for length, side in zip(box, old, strict=True)]
+    maps = np.random.default_rng(0).random((3, *shape), np.float32)
+    expected = [block_means(Raster(values, old, old).interpolated(box), new) for values in maps]
+    found = FeatureBlock.of(maps, old).resampled(new, box, old)
+    np.testing.assert_allclose(found.stacked(), expected, atol=1e-5)

@@ -1,6 +1,7 @@
 """The texture features, joined to those of a pretrained network."""
 
 import math
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -50,19 +51,20 @@ class Deep:
     )
 
     def __post_init__(self) -> None:
-        if self.weights is None or weight_files.is_hash(self.weights):
+        if weight_files.is_hash(self.weights):
             return
-        if not isinstance(self.weights, str | Path):
+        if not isinstance(self.weights, str | Path | None):
             raise TexsegError(f"weights must be the path of a folder, not {self.weights!r}")
-        # Not a field, so it is never saved. It travels in a pickle, for a worker that fits.
-        object.__setattr__(self, "_folder", Path(self.weights).expanduser().absolute())
-        object.__setattr__(self, "weights", weight_files.hash_in(self.weights))
+        folder = self.weights or os.environ.get(weight_files.FOLDER_VARIABLE)
+        object.__setattr__(self, "weights", weight_files.hash_in(folder) if folder else weight_files.PINNED)
+        if folder:  # not a field, so it is never saved; but it travels in a pickle, for a worker that fits
+            object.__setattr__(self, "_folder", Path(folder).expanduser().absolute())
 
     def fit(self, study: Study) -> JoinedExtractor:
         """The texture's extractor, and then the network's."""
         if (folder := getattr(self, "_folder", None)) and folder.exists():
             weight_files.hash_in(folder)
-        encoder = Encoder(str(self.weights or weight_files.default_hash()))
+        encoder = Encoder(str(self.weights))
         network_of(encoder.weights, encoder.quantised)  # if it is missing, say so at once
         texture = Texture().fit(study)
         windows = cell_windows(study, texture, study.feature_scale)

@@ -16,7 +16,7 @@ from texseg.study.extractor import Place
 
 LEAST_AT_ONCE = 4  # views, whatever the size of the box
 _PASS_BYTES = 36_000  # for each entry of the network's vectors: about what one view takes on its way through
-_NETWORK_BYTES = 700  # for the square of that width: the graph, the session's weights and the libraries
+_NETWORK_BYTES = 800  # for the square of that width: the graph, the session's weights and the libraries
 _PASSING_BYTES_PER_PIXEL = 32  # lets a larger box have more views on their way at once
 
 # Neighbouring tiles, the fit and the labelling, and one stroke after another all want the same views.

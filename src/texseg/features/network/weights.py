@@ -42,12 +42,6 @@ def _hash_of(file: Path, size: int, changed_at: int) -> str:
         return f"sha256:{hashlib.file_digest(stream, 'sha256').hexdigest()}"
 
 
-def default_hash() -> str:
-    """That of the weights which are used when the settings name none."""
-    folder = os.environ.get(FOLDER_VARIABLE)
-    return hash_in(folder) if folder else PINNED
-
-
 def file_of(weights: str) -> Path:
     """The file with this hash: one that the user has named, or else the pinned one from the hub."""
     seen = _files_seen.get(weights)
@@ -59,6 +53,11 @@ def file_of(weights: str) -> Path:
         raise TexsegError(
             f"the weights {weights} are not on this machine: set {FOLDER_VARIABLE} to their folder"
         )
+    return pinned_file()
+
+
+def pinned_file() -> Path:
+    """DINOv2-small's weights, which are downloaded if this machine has no copy."""
     file = hub_copy() or _download()
     if hash_in(file) != PINNED:
         raise TexsegError(f"{file.resolve()}: this copy of {REPOSITORY} is damaged; delete it and run again")
