@@ -114,7 +114,7 @@ def _type_of(annotation: Any) -> click.ParamType:
     if origin is tuple:
         return Parsed("A,B,...", "a list of values separated by commas", listed(arguments[0]))
     if annotation is Path:
-        return Parsed("FOLDER", "a folder", Path)
+        return Parsed("FOLDER", "a folder", str)
     if annotation == Array:
         return Parsed(
             "FILE",
