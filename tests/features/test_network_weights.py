@@ -32,10 +32,11 @@ def forget():
 
 @pytest.fixture(autouse=True)
 def hub(tmp_path, monkeypatch):
-    """A machine with empty caches and no connection."""
+    """A machine with empty caches, whose downloads fail."""
     monkeypatch.delenv("TEXSEG_WEIGHTS")
     monkeypatch.setenv("TEXSEG_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", mock.Mock())
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download := mock.Mock(side_effect=OSError))
     forget()
     yield download
@@ -76,7 +77,7 @@ def test_a_download_with_another_hash_is_refused(hub, folder):
         texseg.segment(IMAGE, 2, features="deep")
 
 
-def test_offline_with_no_copy_one_line_says_how_to_supply_one(tmp_path):
+def test_offline_with_no_copy_one_line_says_how_to_supply_one(tmp_path, capfd):
     code = """
 import sys, numpy, texseg
 image = numpy.eye(32)
@@ -89,7 +90,7 @@ except texseg.TexsegError as error:
 """
     empty = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "PYTHONPATH": texseg.__path__[0] + "/.."}
     imported, message = output_of(python(code, **empty)).splitlines()
-    assert imported == "[]"
+    assert imported == "[]" and "Downloading" not in capfd.readouterr().err
     assert "model.safetensors into a folder, and set TEXSEG_WEIGHTS" in message
 
 

@@ -73,15 +73,15 @@ def hub_copy() -> Path | None:
 
 
 def _download() -> Path:
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
-    logging.getLogger("texseg").warning(
-        "Downloading the network %s (%d MB) from Hugging Face. It is kept for later runs.",
-        REPOSITORY,
-        _MEGABYTES,
-    )
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, token=False))
+        # Ask first, so that a machine that is offline is not told of a download.
+        address = hub.hf_hub_url(REPOSITORY, FILE_NAME, revision=REVISION)
+        hub.get_hf_file_metadata(address, token=False, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        notice = "Downloading the network %s (%d MB) from Hugging Face. It is kept for later runs."
+        logging.getLogger("texseg").warning(notice, REPOSITORY, _MEGABYTES)
+        return Path(hub.hf_hub_download(REPOSITORY, FILE_NAME, revision=REVISION, token=False))
     except Exception as error:  # the hub, its HTTP client and the disk each have their own exceptions
         raise TexsegError(
             f"cannot download {REPOSITORY} ({type(error).__name__}): copy its {FILE_NAME} into a folder, "
