@@ -1,6 +1,7 @@
 """The calls that users make."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -21,7 +22,7 @@ from texseg.model.fitting import fit_model, study_sources
 from texseg.model.guards import check_out, with_own_copies
 from texseg.model.keywords import ReadingOptions, check_keywords
 from texseg.model.model import Model
-from texseg.model.recipe import Auto, Recipe, feature_of, scale_of, seed_of
+from texseg.model.recipe import Auto, Detail, Exposure, Recipe, feature_of, scale_of, seed_of
 from texseg.model.result import Result
 from texseg.study.source import sources_of
 from texseg.study.study import Study
@@ -36,6 +37,8 @@ def segment(
     *,
     features: str | Feature = DEFAULT_FEATURES,
     method: str | Method = DEFAULT_METHOD,
+    detail: Detail = "auto",
+    exposure: Exposure = "auto",
     channel_axis: ChannelAxis = "auto",
     spacing: Spacing | None = None,
     mask: Any = None,
@@ -61,6 +64,11 @@ def segment(
         The number of classes, from 1 to 255, or "auto" to find it.
     features, method : str or settings object
         A name, or an object from `texseg.features` and `texseg.methods`.
+    detail : "auto", "fine" or "coarse"
+        The default method's reading. "fine" finds phases of one tone or colour, to the pixel, and "coarse"
+        finds regions of one texture. "auto" chooses, and ``result.summary["detail"]`` says which.
+    exposure : "auto" or "fixed"
+        Under "auto" the default method evens out smooth shading. "fixed" takes the values as they are.
     channel_axis : int, None or "auto"
         A bare array's axis of channels, or ``None`` for none. "auto" takes (H, W, 3) for colour.
     spacing : float or sequence of float, optional
@@ -109,14 +117,15 @@ def segment(
     True
     """
     check_keywords(segment, reading)
-    recipe = Recipe.of(features, method, n_classes, scale, seed)
+    recipe = Recipe.of(features, method, n_classes, scale, seed, detail, exposure)
     runner = Runner.of(workers, memory, scheduler)
     image = as_image(image, channel_axis=channel_axis, spacing=spacing, **reading)
     check_out(out, image, (mask, hints), overwrite)
     with runner.running(progress):
-        sources, recent = sources_of(*with_own_copies(image, mask, hints)), RecentWindows()
-        model = fit_model(Model, recipe, sources, runner.memory, recent)
-        return Result.of(model, sources, runner, recent, out, overwrite)
+        sources = recipe.corrections.applied(sources_of(*with_own_copies(image, mask, hints)))
+        recent = RecentWindows()
+        model = fit_model(Model, recipe, recipe.corrections, sources, runner.memory, recent)
+        return replace(Result.of(model, sources, runner, recent, out, overwrite), _fitted_here=True)
 
 
 def fit(
@@ -125,6 +134,8 @@ def fit(
     *,
     features: str | Feature = DEFAULT_FEATURES,
     method: str | Method = DEFAULT_METHOD,
+    detail: Detail = "auto",
+    exposure: Exposure = "auto",
     channel_axis: ChannelAxis = "auto",
     spacing: Spacing | None = None,
     mask: Any = None,
@@ -147,7 +158,9 @@ def fit(
         One for all the images, or a list with an item, or ``None``, for each.
     check_units : bool
         Whether to refuse an image whose range is grossly different from the others'.
-    n_classes, features, method, channel_axis, spacing, scale, seed, workers, memory, progress, **reading
+    n_classes, features, method, detail, exposure, channel_axis, spacing, scale, seed
+        As for `segment`.
+    workers, memory, progress, **reading
         As for `segment`.
 
     Returns
@@ -164,7 +177,7 @@ def fit(
     (128, 96)
     """
     check_keywords(fit, reading)
-    recipe = Recipe.of(features, method, n_classes, scale, seed)
+    recipe = Recipe.of(features, method, n_classes, scale, seed, detail, exposure)
     runner = Runner.of(workers, memory)
     given = list(images) if isinstance(images, list | tuple | Iterator) else [images]
     if not given:
@@ -175,9 +188,8 @@ def fit(
             report("reading", len(opened), len(given))
             opened.append(as_image(image, channel_axis=channel_axis, spacing=spacing, **reading))
         report("reading", len(given), len(given))
-        return fit_model(
-            Model, recipe, study_sources(opened, mask, hints, check_units), runner.memory, RecentWindows()
-        )
+        sources = recipe.corrections.applied(study_sources(opened, mask, hints, check_units))
+        return fit_model(Model, recipe, recipe.corrections, sources, runner.memory, RecentWindows())
 
 
 def feature_maps(

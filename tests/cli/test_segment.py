@@ -24,6 +24,16 @@ def test_defaults_give_the_labels_of_the_library(cli, picture):
     assert not ran.remarks
 
 
+def test_the_command_says_which_reading_it_chose_and_how_to_get_the_other(cli, picture):
+    picture("in.png", texseg.datasets.mosaic((128, 128), 2)[0])
+    chosen = cli("segment in.png -o auto.png -k 2").out
+    assert "Detail: coarse (regions of one texture). For phases to the pixel, add --detail fine" in chosen
+    assert "Detail" not in cli("segment in.png -o fine.png -k 2 --detail fine --exposure fixed").out
+    assert np.array_equal(
+        load("fine.png"), texseg.segment("in.png", 2, detail="fine", exposure="fixed").labels
+    )
+
+
 def test_every_output(cli, picture):
     truth = picture("in.png", (60, 180, 180))
     cli(

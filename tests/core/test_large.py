@@ -146,7 +146,7 @@ def test_progress_counts_up_to_each_stage_s_total(scan):
     with tiled():
         result = texseg.segment(scan, 3, workers=3, progress=lambda *call: calls.append(call), **CHEAP)
         result.find_confidence(lambda *call: calls.append(call))
-    for stage, total in [("fitting", 3), ("labelling", 9), ("confidence", 9)]:
+    for stage, total in [("fitting", 2), ("labelling", 9), ("confidence", 9)]:
         counts = [call[1] for call in calls if call[::2] == (stage, total)]
         assert counts == sorted(counts) and (counts[0], counts[-1]) == (0, total)
 

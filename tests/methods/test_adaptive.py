@@ -7,10 +7,7 @@ import texseg
 from texseg import datasets, metrics
 from texseg.datasets.textures import procedural
 from texseg.methods import Adaptive
-from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.metric import class_sums
-from texseg.methods.adaptive.parts import Partition, Partitioner
-from texseg.methods.adaptive.tally import Tally
 
 
 def two_textures(inside):
@@ -24,21 +21,6 @@ def test_class_sums_add_the_rows_of_each_label():
     np.testing.assert_allclose(
         class_sums(rows, labels, 7), [rows[labels == k].sum(0) for k in range(7)], 1e-5
     )
-
-
-def test_merged_sums_equal_those_of_the_merged_parts():
-    rng = np.random.default_rng(0)
-    tables = [rng.random((3, 9, 8), np.float32), rng.random((3, 5, 11), np.float32)]
-    graph = Graph.of(tables, [rng.random(table.shape[1:]) < 0.9 for table in tables], (1.0, 1.0))
-    partitioner, words = (
-        Partitioner(graph, graph.vectors, np.zeros(len(graph), int), 1),
-        rng.random((len(graph), 4)),
-    )
-    labels = rng.integers(5, size=len(graph))
-    merged = Tally.of(partitioner, Partition(labels, np.zeros(5, int)), words).merged(1, 3)
-    direct = Tally.of(partitioner, Partition(np.array([0, 1, 2, 1, 3])[labels], np.zeros(4, int)), words)
-    for name in ("sizes", "points", "squares", "vectors", "words", "neighbours", "crossings"):
-        np.testing.assert_allclose(getattr(merged, name), getattr(direct, name), atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -50,6 +50,10 @@ def grow(region: Region, margin: Sequence[int]) -> Region:
     return tuple(slice(s.start - m, s.stop + m) for s, m in zip(region, margin, strict=True))
 
 
+def shifted(region: Region, offsets: Sequence[int]) -> Region:
+    return tuple(slice(s.start + by, s.stop + by) for s, by in zip(region, offsets, strict=True))
+
+
 def overlap(a: Region, b: Region) -> Region:
     starts = [max(s.start, t.start) for s, t in zip(a, b, strict=True)]
     return tuple(slice(lo, max(lo, min(s.stop, t.stop))) for lo, s, t in zip(starts, a, b, strict=True))

@@ -24,7 +24,7 @@ from texseg.cli.inputs import Failures, Input, open_inputs
 from texseg.cli.options import Values
 from texseg.cli.plan import Plan, is_folder
 from texseg.cli.sharing import ShortPaths
-from texseg.cli.task import Outcome, Task, show_sizes
+from texseg.cli.task import Outcome, Task, show_detail, show_sizes
 from texseg.execution import cluster
 from texseg.io.slices import in_natural_order, numbered_slices
 from texseg.model.result import Result
@@ -184,9 +184,12 @@ def _show(given: Input, outcome: Outcome, briefly: bool) -> None:
     sizes = outcome.sizes
     if briefly:
         listed = ", ".join(f"{size.share:.1%}" for size in sizes)
+        listed += f"; --detail {outcome.chosen_detail}" if outcome.chosen_detail else ""
         console.say(f"{given.source}: {counted(len(sizes), 'class')} ({listed}) -> {given.outputs['labels']}")
     else:
         show_sizes(given.source, sizes, outcome.inks)
+        applied = click.get_current_context().info_name == "apply"
+        show_detail(outcome.chosen_detail, "fit with" if applied else "add")
         console.wrote(*given.outputs.values())
         if len(sizes) == 1 and not outcome.warnings:
             console.say("To split it all the same, give a number of classes, as in -k 2")

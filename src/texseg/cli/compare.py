@@ -14,7 +14,7 @@ from texseg.cli.sharing import ShortPaths
 _TRUTH = option("--truth", metavar="FILE", help="The true classes, to score each run against.")
 
 
-@options.fitting
+@OptionGroup("fitting", "Classes", options.N_CLASSES, options.SCALE, options.SEED)
 @OptionGroup("guides", "Guidance", _TRUTH, options.MASK)
 @options.reading
 @OptionGroup("execution", "Resources", options.WORKERS, options.MEMORY)

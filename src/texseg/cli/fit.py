@@ -12,6 +12,7 @@ from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
 from texseg.cli.settings import FEATURES, METHODS, files_in, on_the_grid, recipe_of
+from texseg.cli.task import chosen_detail, show_detail
 
 
 @OptionGroup("fitting", "Classes", *options.fitting.options, options.CHECK_UNITS)
@@ -65,5 +66,6 @@ def fit(
         console.table(
             [(entry.name, f"painted {ink}") for entry, ink in zip(model.classes, inks, strict=False)]
         )
+    show_detail(chosen_detail(model.record))
     console.wrote(output)
     return failures.conclude()

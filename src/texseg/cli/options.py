@@ -106,6 +106,16 @@ SCALE = option(
     type=Parsed("S|auto", "auto or a number", lambda text: text if text == "auto" else float(text)),
     help="A multiplier on the features' lengths: 2 suits a texture twice as coarse.",
 )
+DETAIL = option(
+    "--detail",
+    type=click.Choice(["auto", "fine", "coarse"]),
+    help="fine: phases of one tone or colour, to the pixel. coarse: regions of one texture. [default: auto]",
+)
+EXPOSURE = option(
+    "--exposure",
+    type=click.Choice(["auto", "fixed"]),
+    help="auto evens out smooth shading. fixed takes the values as they are. [default: auto]",
+)
 SEED = option("--seed", type=int, metavar="N", help="Seed of all random choices. [default: 0]")
 CHECK_UNITS = option(
     "--check-units/--no-check-units", help="Refuse values in a grossly different range. [default: on]"
@@ -126,7 +136,7 @@ SCHEDULER = option(
 
 execution = OptionGroup("execution", "Resources", WORKERS, MEMORY, SCHEDULER)
 guides = OptionGroup("guides", "Guidance", MASK, HINTS)
-fitting = OptionGroup("fitting", "Classes", N_CLASSES, SCALE, SEED)
+fitting = OptionGroup("fitting", "Classes", N_CLASSES, DETAIL, EXPOSURE, SCALE, SEED)
 reading = OptionGroup(
     "reading",
     "Reading",

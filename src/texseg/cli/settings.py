@@ -13,7 +13,7 @@ import numpy as np
 from texseg import api, features, methods
 from texseg.arrays import Array
 from texseg.cli.options import OptionGroup, Parsed, Values, listed, option
-from texseg.model.recipe import scale_of, seed_of
+from texseg.model.recipe import Recipe
 
 _ON_THE_GRID = ("contour",)  # settings that are label images, and so are read for each input
 
@@ -74,9 +74,10 @@ class Family:
 
 def recipe_of(fitting: Values, feature: Values, method: Values) -> Values:
     """The arguments of a fit. They are checked here, once, and not for each file of a batch."""
-    scale_of(fitting.get("scale"))
-    seed_of(fitting.get("seed", 0))
-    return fitting | {"features": FEATURES.build(feature), "method": METHODS.build(method)}
+    arguments: Values = fitting | {"features": FEATURES.build(feature), "method": METHODS.build(method)}
+    checked: Values = {"n_classes": "auto", "scale": "auto", "seed": 0} | arguments
+    Recipe.of(**{name: value for name, value in checked.items() if name != "check_units"})
+    return arguments
 
 
 def on_the_grid(method: Values) -> Values:

@@ -34,6 +34,7 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     sizes: list[ClassSize] = field(default_factory=list)
     inks: list[str] = field(default_factory=list)
+    chosen_detail: str | None = None  # the reading, if the run was left to choose it
     statistics: list[dict[str, Any]] = field(default_factory=list)
     entry: Any = None  # its part of the contact sheet
     was_finished: bool = False  # by an earlier try of the batch
@@ -114,6 +115,7 @@ class Task:
         return Outcome(
             sizes=class_sizes(image, labels, classes),
             inks=record.get("inks", []),
+            chosen_detail=chosen_detail(record),
             statistics=[{"file": given.name, **row} for row in statistics],
             entry=texseg.report.Summary.of(image, labels, classes) if self.contact_sheet else None,
         )
@@ -131,6 +133,19 @@ def segment_with(image: Image, *, method: Any, contour: Any = None, **options: A
     if contour is not None:
         method = replace(method, contour=np.asarray(contour))
     return texseg.segment(image, method=method, **options)
+
+
+def chosen_detail(record: Values) -> str | None:
+    has_a_choice = record["detail"] == "auto" and record["features"]["name"] == "texture"
+    return record.get("detail_found") if has_a_choice else None
+
+
+def show_detail(detail: str | None, how: str = "add") -> None:
+    """One line on the reading that was chosen, and how to get the other."""
+    meanings = {"fine": "phases to the pixel", "coarse": "regions of one texture"}
+    if detail:
+        other = "coarse" if detail == "fine" else "fine"
+        console.say(f"Detail: {detail} ({meanings[detail]}). For {meanings[other]}, {how} --detail {other}")
 
 
 def show_sizes(name: object, sizes: Sequence[ClassSize], inks: Sequence[str] = ()) -> None:

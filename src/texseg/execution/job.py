@@ -106,7 +106,7 @@ class Job:
             check_hints(window.hints, self.labeller.n_classes)
         own = source.own_region(core)
         arrays = {name: _cut(a, window, own) for name, a in self._arrays(window).items()}
-        valid = source.read_own(own)[1] if source.zoom else _cut_valid(window, core)
+        valid = _cut_valid(window, core) if source.on_own_grid else source.read_own(own)[1]
         if source.hints is not None and self.labeller and self.product != "layers":
             hints = source.crop_own(source.hints, own)
             check_hints(hints if valid is None else hints * valid, self.labeller.n_classes)
@@ -119,7 +119,7 @@ class Job:
     def _window(self, index: int, core: Region) -> Window | None:
         """The tile and its halo, cropped to their valid pixels."""
         source, region = self.sources[index], self.tiling.window(core)
-        valid = source.read(region)[1]
+        valid = source.valid(region)
         box = boxes.bounding_box(valid, region)
         if box is None or (valid is not None and not valid[boxes.within(core, region)].any()):
             return None
@@ -150,9 +150,9 @@ class Job:
 def _cut(array: Array, window: Window, own: Region) -> Array:
     """A region of the image's own grid from an array over the window. What lies outside that is masked."""
     source = window.source
-    if source.zoom is None and boxes.overlap(own, window.region) == own:
+    if source.on_own_grid and boxes.overlap(own, window.region) == own:
         return array[(slice(None),) * (array.ndim - len(own)) + boxes.within(own, window.region)]
-    positions = resampling.nearest(own, source.zoom or (1.0,) * len(own), source.shape)
+    positions = source.positions(own)
     inside = [at.clip(span.start, span.stop - 1) for at, span in zip(positions, window.region, strict=True)]
     return resampling.pick(array, window.region, inside)
 

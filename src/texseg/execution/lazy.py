@@ -75,7 +75,9 @@ def tasks(job: Job) -> list[Any]:
     arrays = {"source": source.image.source, "mask": source.mask, "hints": source.hints}
     graphs = {name: array for name, array in arrays.items() if is_dask(array) and not job.image.directions}
     bare = _with_arrays(source, {name: _Excerpt(a.shape, a.dtype) for name, a in graphs.items()})
-    shared = delayed(Pickled(replace(job, sources=[replace(bare, plane=s.plane) for s in job.sources])))
+    shared = delayed(
+        Pickled(replace(job, sources=[replace(bare, plane=s.plane, shading=s.shading) for s in job.sources]))
+    )
     found = []
     for tile in job.tiles:
         context = dict(zip(job.image.axes, _context(job, tile), strict=True))
@@ -124,8 +126,7 @@ def _context(job: Job, tile: Tile) -> Region:
     """All of the image that a tile may read."""
     source, halo = job.sources[tile[0]], job.feature_halo
     region = boxes.grow(boxes.grow(job.tiling.window(tile[1]), halo), fill_reach(halo, job.steps)[1])
-    if source.zoom:
-        margin = [math.ceil(_RESAMPLING_MARGIN / min(zoom, 1)) for zoom in source.zoom]
-        region = boxes.grow(source.own_region(region), margin)
+    margin = [math.ceil(_RESAMPLING_MARGIN / min(zoom, 1)) for zoom in source.zoom or ()]
+    region = boxes.grow(source.own_region(region), margin) if margin else source.own_region(region)
     planes = job.place(tile)[: len(source.plane)]
     return (*planes, *boxes.overlap(region, boxes.whole(source.upright.shape)))

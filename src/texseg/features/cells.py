@@ -2,9 +2,7 @@
 
 import math
 
-import numpy as np
-
-from texseg.arrays import Array, Shape
+from texseg.arrays import Shape
 from texseg.base.boxes import common_alignment
 from texseg.features.base import Extractor
 from texseg.numerics.raster import pitch_of
@@ -15,6 +13,7 @@ CELL_SIDE = {2: 4, 3: 2}
 _SAMPLE_PIXELS = (1_400_000, 2_500_000)  # the least and the most, at scale 1
 _SAMPLE_SHARE = 1 / 12  # of a large image, so that fitting is a small part of the work
 _FITTING_BYTES = {2: 110, 3: 280}  # for each pixel, when every cell is a node of the method's graph
+_USUAL_CLASSES = 24  # those bytes grow with any more
 _SAMPLE_CELLS = {2: 64, 3: 32}  # along a sampled box: enough to hold the longest lag twice or more
 
 
@@ -31,17 +30,7 @@ def cell_windows(study: Study, extractor: Extractor, scale: float) -> list[Windo
     least, most = (pixels * max(scale, 1) ** study.ndim for pixels in _SAMPLE_PIXELS)
     size = math.prod(study.extent)
     pixels = most if size <= most else min(most, max(least, _SAMPLE_SHARE * size))
-    fitting = math.ceil(_FITTING_BYTES[study.ndim] / max(scale, 1) ** study.ndim)
+    fitting = math.ceil(
+        _FITTING_BYTES[study.ndim] * max(1, study.most_classes / _USUAL_CLASSES) / max(scale, 1) ** study.ndim
+    )
     return study.windows(round(pixels), side, alignment, fitting)
-
-
-def random_pixels(windows: list[Window], count: int, rng: np.random.Generator) -> list[tuple[Array, ...]]:
-    """For each window, the positions of its share of ``count`` valid pixels."""
-    sizes = [math.prod(w.shape) if w.valid is None else np.count_nonzero(w.valid) for w in windows]
-    positions = []
-    for window, size in zip(windows, sizes, strict=True):
-        places = rng.integers(max(size, 1), size=math.ceil(count * size / sum(sizes)))
-        if window.valid is not None:
-            places = np.flatnonzero(window.valid)[places]
-        positions.append(np.unravel_index(places, window.shape))
-    return positions

@@ -11,12 +11,12 @@ from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.numerics.kmeans import Anchors
 from texseg.numerics.neighbours import coverage, window_radii, window_total
+from texseg.study.pixels import sample_pixels
 from texseg.study.study import Study
 from texseg.study.window import Window
 
 _TABLE_VALUES = 1 << 20
 _POINTS = (1 << 14, 1 << 16)  # the least and the most, whatever the vectors' length
-_STROKE_POINTS = 256  # for each label in each window
 
 
 @dataclass(frozen=True)
@@ -29,26 +29,20 @@ class Sample:
 
     @classmethod
     def of(
-        cls, study: Study, extractor: Extractor, pixels: int = 1 << 21, bytes_per_pixel: int = 64
+        cls,
+        study: Study,
+        extractor: Extractor,
+        pixels: int = 1 << 21,
+        bytes_per_pixel: int = 64,
+        count: int | None = None,
     ) -> "Sample":
-        """Pixels drawn evenly from windows that add up to ``pixels``, and some from each stroke.
+        """``count`` pixels drawn evenly from windows that add up to ``pixels``, and some from each stroke.
 
         ``bytes_per_pixel`` is what the method holds for each pixel of the windows, beyond the features.
         """
         windows = study.windows(pixels, 256 if study.ndim == 2 else 64, extractor.alignment, bytes_per_pixel)
-        rng = np.random.default_rng(study.seed)
-        sizes = [int(np.prod(w.shape) if w.valid is None else np.count_nonzero(w.valid)) for w in windows]
-        share = np.clip(_TABLE_VALUES // len(extractor.names), *_POINTS) / sum(sizes)
-        points = []
-        for window, size in zip(windows, sizes, strict=True):
-            places = _one_a_stretch(size, round(share * size), rng)
-            if window.valid is not None:
-                places = np.flatnonzero(window.valid)[places]
-            if window.hints is not None:
-                for label in study.hint_labels:
-                    stroke = np.flatnonzero(window.hints == label)
-                    places = np.union1d(places, stroke[_one_a_stretch(len(stroke), _STROKE_POINTS, rng)])
-            points.append(np.array(np.unravel_index(places, window.shape)))
+        count = count or int(np.clip(_TABLE_VALUES // len(extractor.names), *_POINTS))
+        points = sample_pixels(windows, count, np.random.default_rng(study.seed), study.hint_labels)
         return cls(windows, extractor, points)
 
     def at_points(self, arrays: Iterable[Array]) -> Array:
@@ -112,11 +106,3 @@ def class_means(table: Array, labels: Array, fallback: Array) -> Array:
     origin = table[:, 0]  # summing differences keeps float32 accurate
     sums = members.astype(np.float32) @ (table.T - origin)
     return np.where(counts > 0, origin + sums / np.maximum(counts, 1), fallback).astype(np.float32)
-
-
-def _one_a_stretch(size: int, count: int, rng: np.random.Generator) -> Array:
-    """Up to ``count`` rising indices below ``size``. A fixed stride would beat with a periodic texture."""
-    if count >= size:
-        return np.arange(size)
-    bounds = np.linspace(0, size, count + 1).astype(np.int64)
-    return bounds[:-1] + (rng.random(count) * np.diff(bounds)).astype(np.int64)

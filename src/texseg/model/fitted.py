@@ -16,6 +16,7 @@ from texseg.io.strokes import Inks, ink_name
 from texseg.methods.base import Hierarchy, Labeller
 from texseg.model.recipe import Recipe, classes_of
 from texseg.model.storage.tree import digest, encode
+from texseg.study.corrections import Corrections
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source
 from texseg.study.study import steps_of
@@ -26,6 +27,7 @@ class Fitted:
     recipe: Recipe
     extractor: Extractor
     labeller: Labeller
+    corrections: Corrections
     scaling: Scaling
     ndim: int
     channel_names: tuple[str, ...]
@@ -52,8 +54,11 @@ class Fitted:
     @property
     def record(self) -> dict[str, Any]:
         """The version, settings and seed, as JSON values."""
+        found: dict[str, Any] = {"classes_found": self.n_classes}
+        if "detail" in self.summary:
+            found["detail_found"] = self.summary["detail"]
         inks = {"inks": list(map(ink_name, self.inks))} if self.inks else {}
-        return {"version": __version__, **self.recipe.record, "classes_found": self.n_classes, **inks}
+        return {"version": __version__, **self.recipe.record, **found, **inks}
 
     @property
     def class_counts(self) -> tuple[int, ...]:

@@ -17,7 +17,9 @@ from texseg.methods.base import Labeller
 from texseg.methods.uniform import UniformLabeller
 from texseg.model.fitted import AnyModel
 from texseg.model.guards import check_range_of, matched, range_of
+from texseg.model.readings import fit_reading
 from texseg.model.recipe import Recipe
+from texseg.study.corrections import Corrections
 from texseg.study.scaling import Scaling
 from texseg.study.source import Source, name_of, numbered_by, sources_of
 from texseg.study.study import Study
@@ -28,18 +30,22 @@ _MOST_UNHINTED = 20  # numbers that hints may skip, unless the count of classes 
 
 
 def fit_model(
-    kind: type[AnyModel], recipe: Recipe, sources: Sequence[Source], memory: int, recent: RecentWindows
+    kind: type[AnyModel],
+    recipe: Recipe,
+    corrections: Corrections,
+    sources: Sequence[Source],
+    memory: int,
+    recent: RecentWindows,
 ) -> AnyModel:
-    """Fit the features and then the method, and leave in ``recent`` the windows that labelling can use."""
+    """Fit to sources that have had their ``corrections``, and leave in ``recent`` what labelling can use."""
     recent.keep([])
-    report(_STAGE, 0, 3)
-    study = Study(sources, seed=recipe.seed, scale=recipe.scale, memory=memory)
-    report(_STAGE, 1, 3)
-    extractor = recipe.features.fit(study)
-    study.budget_for(extractor)
-    report(_STAGE, 2, 3)
-    labeller = _fit_labeller(recipe, study, extractor)
-    report(_STAGE, 3, 3)
+    report(_STAGE, 0, 2)
+    study = Study(
+        sources, seed=recipe.seed, scale=recipe.scale, memory=memory, most_classes=recipe.n_classes or 1
+    )
+    report(_STAGE, 1, 2)
+    extractor, labeller = _fit_parts(recipe, study)
+    report(_STAGE, 2, 2)
     recent.keep(study.whole_windows())
     first = sources[0]
     image = first.image
@@ -47,6 +53,7 @@ def fit_model(
         recipe,
         extractor,
         labeller,
+        corrections,
         study.scaling,
         study.ndim,
         image.channel_names,
@@ -57,7 +64,7 @@ def fit_model(
     )
 
 
-def _fit_labeller(recipe: Recipe, study: Study, extractor: Extractor) -> Labeller:
+def _fit_parts(recipe: Recipe, study: Study) -> tuple[Extractor, Labeller]:
     hinted = max(study.hint_labels, default=1)
     if recipe.n_classes is not None and hinted > recipe.n_classes:
         raise TexsegError(f"the hints name class {hinted}, but n_classes is {recipe.n_classes}")
@@ -67,12 +74,12 @@ def _fit_labeller(recipe: Recipe, study: Study, extractor: Extractor) -> Labelle
     if not study.hint_labels and any(source.hints is not None for source in study.sources):
         warnings.warn("the hints hold no stroke on a valid pixel", TexsegWarning, stacklevel=4)
     if not study.scaling.is_constant:
-        return recipe.method.fit(study, extractor, recipe.n_classes)
+        return fit_reading(recipe, study)
     constant = f"{name_of(study.sources[0].image)} is constant"
     if hinted > 1:
         raise TexsegError(f"the hints name class {hinted}, but {constant}")
     warnings.warn(f"{constant}, so there is one class", TexsegWarning, stacklevel=4)
-    return UniformLabeller((0,) * study.ndim, (1,) * study.ndim, {})
+    return recipe.features.fit(study), UniformLabeller((0,) * study.ndim, (1,) * study.ndim, {})
 
 
 def study_sources(images: list[Image], mask: Any, hints: Any, check_units: bool) -> list[Source]:

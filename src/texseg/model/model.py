@@ -84,7 +84,7 @@ class Model(Fitted):
             sources = numbered_by(sources, self.inks, self.n_classes)
             if check_units:
                 check_range_of(image, range_of(sources), self.scaling, self.dtype, "the model was fitted on")
-            return Result.of(self, sources, runner, RecentWindows(), out, overwrite)
+            return Result.of(self, self.corrections.applied(sources), runner, RecentWindows(), out, overwrite)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the model as one file, which holds no code and no pickle.

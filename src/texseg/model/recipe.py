@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -13,8 +13,13 @@ from texseg.base.errors import TexsegError, check_range
 from texseg.base.limits import MAX_CLASSES
 from texseg.features.base import Feature
 from texseg.methods.base import Method
+from texseg.study.corrections import Corrections
+from texseg.study.frames import FrameFinder
+from texseg.study.lighting import ShadingFinder
 
 Auto = Literal["auto"]
+Detail = Literal["auto", "fine", "coarse"]
+Exposure = Literal["auto", "fixed"]
 SCALES = (0.1, 32)
 
 
@@ -27,6 +32,8 @@ class Recipe:
     n_classes: int | None
     scale: float | None
     seed: int
+    detail: Detail = "auto"
+    exposure: Exposure = "auto"
 
     @classmethod
     def of(
@@ -36,6 +43,8 @@ class Recipe:
         n_classes: int | Auto,
         scale: float | Auto,
         seed: int,
+        detail: Detail = "auto",
+        exposure: Exposure = "auto",
     ) -> "Recipe":
         return cls(
             feature_of(features),
@@ -43,7 +52,31 @@ class Recipe:
             classes_of(n_classes),
             scale_of(scale),
             seed_of(seed),
+            detail,
+            exposure,
         )
+
+    def __post_init__(self) -> None:
+        for name, choices in (("detail", get_args(Detail)), ("exposure", get_args(Exposure))):
+            if getattr(self, name) not in choices:
+                raise TexsegError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+        if self.detail != "auto" and not isinstance(self.method, all_methods.Adaptive):
+            raise TexsegError(f"detail {self.detail} is a reading of the default method, adaptive")
+        if self.detail == "fine" and not self.has_both_readings:
+            raise TexsegError("detail fine reads each pixel's tone or colour, so it takes no other features")
+
+    @property
+    def has_both_readings(self) -> bool:
+        return isinstance(self.method, all_methods.Adaptive) and isinstance(
+            self.features, all_features.Texture
+        )
+
+    @property
+    def corrections(self) -> Corrections:
+        """The published methods see the image as it is, as in their papers."""
+        if not isinstance(self.method, all_methods.Adaptive):
+            return Corrections()
+        return Corrections(FrameFinder(), ShadingFinder() if self.exposure == "auto" else None)
 
     @property
     def record(self) -> dict[str, Any]:
@@ -53,6 +86,8 @@ class Recipe:
             "n_classes": self.n_classes or "auto",
             "scale": self.scale or "auto",
             "seed": self.seed,
+            "detail": self.detail,
+            "exposure": self.exposure,
         }
 
 

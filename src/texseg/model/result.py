@@ -23,7 +23,7 @@ from texseg.measure.statistics import class_statistics
 from texseg.model.fitted import AnyModel
 from texseg.model.fitting import fit_model
 from texseg.model.guards import check_out, is_path
-from texseg.model.recipe import Auto, classes_of
+from texseg.model.recipe import Auto, Detail, Recipe, classes_of
 from texseg.study.source import Source
 
 _SHOWN_PIXELS = 2**24
@@ -48,6 +48,7 @@ class Result(Generic[AnyModel]):
     _sources: Sequence[Source]
     _runner: Runner
     _recent: RecentWindows
+    _fitted_here: bool = False  # whether the model comes from this image
     # Not cached_property: on Python 3.11 all results would share its lock, and a fork would inherit it held.
     _found: dict[str, Any] = field(default_factory=dict, init=False)
 
@@ -152,13 +153,46 @@ class Result(Generic[AnyModel]):
             A new result. This one is unchanged.
         """
         count = classes_of(n_classes)
-        with self._runner.running(progress):
-            if count is not None and count in self.class_counts:
-                model = self.model.with_classes(count)
-            else:
-                recipe = replace(self.model.recipe, n_classes=count)
-                model = fit_model(type(self.model), recipe, self._sources, self._runner.memory, self._recent)
-            return Result.of(model, self._sources, self._runner, self._recent)
+        if count is not None and count in self.class_counts:
+            with self._runner.running(progress):
+                result = Result.of(self.model.with_classes(count), self._sources, self._runner, self._recent)
+            # A new fit replaces a class that has no pixels. Other models' images may well lack a class.
+            checkable = self._fitted_here and isinstance(result._labels, np.ndarray)
+            if not checkable or np.bincount(result._labels.ravel(), minlength=count + 1)[1:].all():
+                return replace(result, _fitted_here=self._fitted_here)
+        return self._refitted(replace(self.model.recipe, n_classes=count), progress)
+
+    def with_detail(self, detail: Detail, progress: Progress | None = None) -> "Result[AnyModel]":
+        """The same image in the default method's other reading, from a new fit.
+
+        Parameters
+        ----------
+        detail : "fine", "coarse" or "auto"
+            Phases of one tone or colour, to the pixel; regions of one texture; or whichever suits the image.
+        progress : callable, optional
+            As for `texseg.segment`.
+
+        Returns
+        -------
+        Result
+            A new result, with the number of classes that was asked of this one. This one is unchanged.
+
+        Examples
+        --------
+        >>> import texseg
+        >>> result = texseg.segment(texseg.datasets.mosaic((96, 96), 2)[0], 2)
+        >>> result.summary["detail"], result.with_detail("fine").summary["detail"]
+        ('coarse', 'fine')
+        """
+        return self._refitted(replace(self.model.recipe, detail=detail), progress)
+
+    def _refitted(self, recipe: Recipe, progress: Progress | None) -> "Result[AnyModel]":
+        sources, runner, recent = self._sources, self._runner, self._recent
+        with runner.running(progress):
+            model = fit_model(
+                type(self.model), recipe, self.model.corrections, sources, runner.memory, recent
+            )
+            return replace(Result.of(model, sources, runner, recent), _fitted_here=True)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the labels on the image's grid, with its position and the record of the run.

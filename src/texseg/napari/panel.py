@@ -66,6 +66,11 @@ class Panel(QScrollArea):
         defaults = inspect.signature(texseg.segment).parameters
         self.features = SettingsForm("Features", texseg.features.BY_NAME, defaults["features"].default)
         self.method = SettingsForm("Method", texseg.methods.BY_NAME, defaults["method"].default)
+        self.detail = QComboBox()
+        self.detail.addItems(["auto", "fine", "coarse"])
+        self.detail.setToolTip(
+            "fine: phases of one tone or colour, to the pixel. coarse: regions of one texture."
+        )
         self.scale = QDoubleSpinBox()
         self.scale.setRange(0, 16)
         self.scale.setSingleStep(0.5)
@@ -83,6 +88,7 @@ class Panel(QScrollArea):
         form.addRow(self.slices)
         form.addRow(self.channels)
         form.addRow("Classes", _line(self.count, self.count_text, self.automatic))
+        form.addRow("Detail", self.detail)
         form.addRow(self.segment)
         form.addRow(self.status)
         form.addRow("Hints", _line(self.hints, self.new_hints))

@@ -149,6 +149,7 @@ class SegmentWidget(Panel):
             "n_classes": "auto" if self.automatic.isChecked() else self.count.value(),
             "features": self.features.value(),
             "method": self.method.value(**start),
+            "detail": self.detail.currentText(),
             "scale": self.scale.value() or "auto",
         }
         self._run_on(subject, partial(texseg.segment, **settings))

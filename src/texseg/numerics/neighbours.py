@@ -1,11 +1,18 @@
 """Means and votes over each pixel's window. Masked pixels, and those past the edge, take no part."""
 
+import itertools
 import math
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.base.threads import parallel_map
+
+
+def neighbour_offsets(ndim: int) -> Array:
+    """To the 8 neighbours of a pixel, or the 6 of a voxel: one in each row."""
+    offsets = itertools.product((-1, 0, 1), repeat=ndim)
+    return np.array([offset for offset in offsets if 0 < np.abs(offset).sum() <= 4 - ndim])
 
 
 def window_radii(width: float, steps: tuple[float, ...]) -> Shape:
@@ -65,6 +72,18 @@ def near_boundary(labels: Array, radii: Shape, valid: Array | None) -> Array:
         beside[after] |= differs
     inner = tuple(max(r - 1, 0) for r in radii)
     return window_total(beside, inner, None) > _half_a_pixel(inner) if any(inner) else beside
+
+
+def opened(values: Array, widths: Shape) -> Array:
+    """The grey-scale opening by a box of odd ``widths``: peaks narrower than that are levelled."""
+    for extreme in (np.minimum, np.maximum):
+        for axis, width in enumerate(widths):
+            lines = np.moveaxis(values, axis, 0)
+            values = np.moveaxis(out := lines.copy(), 0, axis)
+            for shift in range(1, width // 2 + 1):
+                extreme(out[shift:], lines[:-shift], out=out[shift:])
+                extreme(out[:-shift], lines[shift:], out=out[:-shift])
+    return values
 
 
 def _half_a_pixel(radii: Shape) -> float:

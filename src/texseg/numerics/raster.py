@@ -24,6 +24,13 @@ def tent(stride: int) -> Array:
     return (stride - np.abs(np.arange(2 * stride) - stride + 0.5)) / stride**2
 
 
+def gaussian_taps(sigma: float) -> Array:
+    """A Gaussian out to 2.5σ, which is a single tap where σ is under a fifth of a pixel."""
+    radius = int(2.5 * sigma + 0.5)
+    taps = np.exp(-0.5 * np.square(np.arange(-radius, radius + 1) / max(sigma, 1e-6)))
+    return taps / taps.sum()
+
+
 def repeated(values: Array, counts: Shape) -> Array:
     """Each sample as a block of ``counts`` on the last axes."""
     for axis in range(-1, -len(counts) - 1, -1):
@@ -61,7 +68,7 @@ class Raster:
     def holding(self, values: Array) -> "Raster":
         return replace(self, values=values)
 
-    def at(self, pixels: Sequence[Array]) -> Array:
+    def at(self, pixels: Array) -> Array:
         """The samples that cover these positions in the box."""
         axes = zip(pixels, self.margin, self.pitch, strict=True)
         return self.values[..., *((at + margin) // pitch for at, margin, pitch in axes)]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
-from texseg.base import units
+from texseg.base import boxes, units
 from texseg.base.errors import TexsegError
 from texseg.image.image import Image
 from texseg.io import read_hints, read_labels, read_mask
@@ -16,6 +16,7 @@ from texseg.io.strokes import Inks, in_model_order
 from texseg.io.xarrays import is_xarray
 from texseg.numerics import resampling
 from texseg.numerics.resampling import Zoom
+from texseg.numerics.shading import Shading
 
 _SAME_SIZE = 0.02  # voxels that differ by less are not worth the blur of resampling
 _MAX_ZOOM = 10
@@ -23,21 +24,31 @@ _MAX_ZOOM = 10
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """The model's grid is the upright image's own, or that resampled by ``zoom``."""
+    """The model's grid is the upright image's own, less any frame round ``picture``, times ``zoom``."""
 
     image: Image
     plane: Shape = ()
     mask: Any = None  # sliceable, of the image's label shape or of one plane
     hints: Any = None
     zoom: Zoom | None = None
+    picture: Region | None = None
+    shading: Shading | None = None
 
     @cached_property
     def upright(self) -> Image:
         return self.image.upright()
 
+    @property
+    def on_own_grid(self) -> bool:
+        return self.zoom is None and self.picture is None
+
+    @cached_property
+    def _picture_shape(self) -> Shape:
+        return boxes.region_shape(self.picture) if self.picture else self.upright.shape
+
     @cached_property
     def shape(self) -> Shape:
-        return resampling.zoomed_shape(self.upright.shape, self.zoom) if self.zoom else self.upright.shape
+        return resampling.zoomed_shape(self._picture_shape, self.zoom) if self.zoom else self._picture_shape
 
     @property
     def inside(self) -> Any:
@@ -52,20 +63,33 @@ class Source:
         return spacing
 
     def read(self, region: Region) -> tuple[Array, Array | None]:
-        """Real values ``(channels, *region)``, and which pixels count (``None`` if all do)."""
+        """Real values ``(channels, *region)`` in even light, and which pixels count (``None`` if all do)."""
+
+        def read_picture(part: Region) -> tuple[Array, Array | None]:
+            return self.read_own(self._past_frame(part))
+
         if self.zoom:
-            values, valid = resampling.resample(self.read_own, region, self.zoom, self.upright.shape)
+            values, valid = resampling.resample(read_picture, region, self.zoom, self._picture_shape)
         else:
-            values, valid = self.read_own(region)
+            values, valid = read_picture(region)
+        values = self.shading.removed(values, region) if self.shading else values
         return values, None if valid is None or valid.all() else np.ascontiguousarray(valid)
+
+    def valid(self, region: Region) -> Array | None:
+        """Which pixels count, as ``read`` gives them."""
+        return (replace(self, shading=None) if self.shading else self).read(region)[1]
 
     def crop(self, array: Any, region: Region) -> Array:
         """Part of an array that has the image's label shape, or one plane's shape if all planes share it."""
         if not self.zoom:
-            return self.crop_own(array, region)
-        positions = resampling.nearest(region, tuple(1 / zoom for zoom in self.zoom), self.upright.shape)
+            return self.crop_own(array, self._past_frame(region))
+        positions = resampling.nearest(region, tuple(1 / zoom for zoom in self.zoom), self._picture_shape)
         needed = resampling.span_of(positions)
-        return resampling.pick(self.crop_own(array, needed), needed, positions)
+        return resampling.pick(self.crop_own(array, self._past_frame(needed)), needed, positions)
+
+    def _past_frame(self, part: Region) -> Region:
+        """A part of the picture, on the image's own grid."""
+        return boxes.shifted(part, [span.start for span in self.picture]) if self.picture else part
 
     def read_own(self, region: Region) -> tuple[Array, Array | None]:
         """As ``read``, on the upright image's own grid."""
@@ -79,12 +103,16 @@ class Source:
         """As ``crop``, on the upright image's own grid."""
         return self.image.upright_view(read_labels(array, self.image))[(*self.plane, *region)]
 
+    def positions(self, own: Region) -> list[Array]:
+        """On each axis, the model's pixel that each of the image's lies in. A frame takes the nearest."""
+        inside = boxes.within(own, self.picture) if self.picture else own
+        return [at.clip(0) for at in resampling.nearest(inside, self.zoom or (1.0,) * len(own), self.shape)]
+
     def own_region(self, region: Region) -> Region:
-        """The image's pixels whose centres lie in a region of the model's grid."""
-        if not self.zoom:
+        """The image's pixels that take their labels from a region of the model's grid."""
+        if self.on_own_grid:
             return region
-        centres = resampling.nearest(tuple(slice(0, n) for n in self.upright.shape), self.zoom, self.shape)
-        spans = zip(centres, region, strict=True)
+        spans = zip(self.positions(boxes.whole(self.upright.shape)), region, strict=True)
         return tuple(slice(*np.searchsorted(at, [span.start, span.stop]).tolist()) for at, span in spans)
 
 

@@ -38,6 +38,7 @@ class Study:
         seed: int = 0,
         scale: float | None = None,
         memory: int = DEFAULT_MEMORY,
+        most_classes: int = 1,
     ) -> None:
         first = sources[0].upright
         self.sources = sources
@@ -46,6 +47,7 @@ class Study:
         self.n_channels = first.n_channels
         self.colour = first.colour
         self.seed = seed
+        self.most_classes = most_classes  # that the fit must have memory for
         self.scale = scale  # as the user gave it
         self.feature_scale = scale or 1.0  # features that find their own scale leave it here for the method
         self._memory = working_memory(memory)

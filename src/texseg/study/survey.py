@@ -182,7 +182,7 @@ def _spots(block: _Block, positions: tuple[Array, ...]) -> Array:
 
 
 def _scattered(size: int, count: int) -> Array:
-    """Up to ``count`` indices below ``size``. A fixed stride could lock onto a periodic texture."""
+    """Up to ``count`` indices below ``size``, the same for every seed, so that an image's scaling is too."""
     if count >= size:
         return np.arange(size)
     return ((np.arange(count) + np.random.default_rng(0).random(count)) * (size / count)).astype(np.intp)

@@ -38,7 +38,7 @@ class Window:
     @property
     def valid(self) -> Array | None:
         """Which pixels count, or ``None`` if all do."""
-        return self.cached("valid", lambda: self.source.read(self.region)[1])
+        return self.cached("valid", lambda: self.source.valid(self.region))
 
     @property
     def hints(self) -> Array | None:

@@ -7,12 +7,12 @@ import numpy as np
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
 from texseg.base.threads import parallel_map
-from texseg.features.cells import random_pixels
 from texseg.features.network.extractor import LEAST_AT_ONCE, Encoder, NetworkExtractor
 from texseg.features.network.position import position_directions
 from texseg.features.network.runtime import network_of
 from texseg.features.network.views import PATCH, Views
 from texseg.numerics.raster import Raster, pitch_of
+from texseg.study.pixels import sample_pixels
 from texseg.study.study import Study
 from texseg.study.window import Window
 
@@ -62,7 +62,7 @@ def _colouring(study: Study) -> tuple[Array, Array]:
         return mixing[study.n_channels].astype(np.float32), np.zeros(3, np.float32)
     windows, pixel, no_halo = study.windows(1 << 16, 32), (1,) * study.ndim, (0,) * study.ndim
     places = zip(
-        windows, random_pixels(windows, _SAMPLE_PIXELS, np.random.default_rng(study.seed)), strict=True
+        windows, sample_pixels(windows, _SAMPLE_PIXELS, np.random.default_rng(study.seed)), strict=True
     )
     values = np.concatenate(
         [Raster(w.pixels(no_halo), pixel, no_halo).at(where) for w, where in places], axis=1

@@ -9,17 +9,17 @@ from texseg.arrays import Array, Shape
 from texseg.base.errors import check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock
-from texseg.features.cells import cell_windows, random_pixels
+from texseg.features.cells import cell_windows
+from texseg.features.planes import plane_mixing
 from texseg.features.texture.measures import CellFeatures, Measures
 from texseg.features.texture.resolution import natural_scale
 from texseg.numerics.codebooks import codebook, histograms, words_of
+from texseg.numerics.otsu import separability
 from texseg.numerics.raster import Raster
+from texseg.study.pixels import sample_pixels
 from texseg.study.study import Study
 from texseg.study.window import Window
 
-# Brightness, red against green, and yellow against blue.
-_OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
-_MOST_PLANES = 5
 # More of a volume is near a boundary, where filters and words blur and tone does not.
 _GROUP_WEIGHTS = {
     2: {"tone": 0.7, "contrast": 1.15, "energy": 1.8, "colour": 1.0, "pattern": 1.1},
@@ -27,6 +27,8 @@ _GROUP_WEIGHTS = {
 }
 _GREY_WORDS = 0.7  # words of one plane largely repeat its tone and contrast
 _SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture counts for less
+_ONE_STEP = 0.4  # the share of the tones' spread left by one threshold, below which the rest is judged alone
+_LEAST_ROUGHNESS = 0.1
 _SAMPLES = 3000
 
 
@@ -50,11 +52,11 @@ class Texture:
     def fit(self, study: Study) -> "TextureExtractor":
         rng = np.random.default_rng(study.seed)
         study.feature_scale = study.scale or natural_scale(study)
-        measures = Measures.of(study.steps, study.feature_scale, _mixing(study, rng))
+        measures = Measures.of(study.steps, study.feature_scale, plane_mixing(study, rng))
         extractor = TextureExtractor(measures, np.empty((self.n_words, 0)), np.empty((self.n_words, 0)))
         windows = cell_windows(study, extractor, measures.scale)
         measured = parallel_map(extractor.measure, windows)
-        positions = random_pixels(windows, _SAMPLES, rng)
+        positions = sample_pixels(windows, _SAMPLES, rng)
 
         def sample(rasters: list[Raster]) -> Array:
             return np.concatenate([r.at(where) for r, where in zip(rasters, positions, strict=True)], axis=1)
@@ -68,7 +70,8 @@ class Texture:
         )
         tables = parallel_map(extractor.describe, measured)
         cells = sample([Raster(table, measures.cell, (0,) * study.ndim) for table in tables])
-        extractor = replace(extractor, weights=_weights(extractor.groups, cells, study.ndim))
+        weights, roughness = _weights(extractor.groups, cells, study.ndim)
+        extractor = replace(extractor, weights=weights, roughness=roughness)
         for window, table in zip(windows, tables, strict=True):
             window.keep_features(extractor, extractor.weighted(table))
         return extractor
@@ -80,6 +83,7 @@ class TextureExtractor:
     colours: Array  # the codebooks, with a word in each row
     patterns: Array
     weights: Array = field(default_factory=lambda: np.ones(1, np.float32))
+    roughness: float = 1.0  # under 1 in an image that is smooth beside its range of tones
     smoothing: tuple[float, ...] = (0.25, 0.5, 0.25)  # taps that blend each cell with its neighbours
 
     @property
@@ -132,30 +136,16 @@ class TextureExtractor:
         return FeatureBlock.of(table, self.alignment)
 
 
-def _mixing(study: Study, rng: np.random.Generator) -> Array:
-    """Opponent colours, or the principal components of any other bands."""
-    if study.n_channels == 1:
-        return np.ones((1, 1), np.float32)
-    if study.colour and study.n_channels == 3:
-        return _OPPONENTS
-    windows = study.windows(1 << 16, 32)
-    places = zip(windows, random_pixels(windows, _SAMPLES, rng), strict=True)
-    ones, none = (1,) * study.ndim, (0,) * study.ndim
-    values = np.concatenate([Raster(w.pixels(none), ones, none).at(where) for w, where in places], axis=1)
-    axes = np.linalg.eigh(np.cov(values))[1].T[::-1][:_MOST_PLANES]
-    axes *= np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1) / np.abs(axes[0]).sum()
-    axes[1:] *= 2  # as with colour, the lesser components vary less than they matter
-    return axes.astype(np.float32)
-
-
-def _weights(groups: dict[str, list[str]], cells: Array, ndim: int) -> Array:
-    """What gives each group a set share of the variance of ``cells``, however many entries it has."""
+def _weights(groups: dict[str, list[str]], cells: Array, ndim: int) -> tuple[Array, float]:
+    """What gives each group a set share of the variance of ``cells``, and the image's roughness."""
     parts = dict(zip(groups, np.split(cells, np.cumsum([len(g) for g in groups.values()])[:-1]), strict=True))
     spreads = {group: max(float(np.sqrt(part.var(axis=1).sum())), 1e-3) for group, part in parts.items()}
     # In a smooth image, such as PET, most of what looks like texture is the rim of a change in tone.
-    roughness = np.median(np.linalg.norm(parts["contrast"][1:] ** 2, axis=0)) / spreads["tone"]
-    textured = np.clip(roughness / _SMOOTH, 0.1, 1) ** 2
+    roughness = np.median(np.linalg.norm(parts["contrast"][1:] ** 2, axis=0)) / spreads["tone"] / _SMOOTH
+    # Air round a specimen widens the range of tones, and must not hide its textures.
+    roughness *= max(1, _ONE_STEP / math.sqrt(1.0001 - separability(parts["tone"][0])))
+    textured = np.clip(roughness, _LEAST_ROUGHNESS, 1) ** 2
     grey = _GREY_WORDS if len(groups["tone"]) == 1 else 1
     factors = {"tone": 1, "colour": grey * textured}
     weights = [_GROUP_WEIGHTS[ndim][g] * factors.get(g, textured) / spreads[g] for g in groups]
-    return np.repeat(weights, [len(part) for part in parts.values()]).astype(np.float32)
+    return np.repeat(weights, [len(part) for part in parts.values()]).astype(np.float32), float(roughness)

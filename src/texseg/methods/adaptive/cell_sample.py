@@ -9,6 +9,7 @@ from texseg.arrays import Array, Shape
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.features.cells import cell_of, cell_windows
+from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
 from texseg.numerics.raster import block_means, pitch_of
@@ -16,6 +17,7 @@ from texseg.study.study import Study
 from texseg.study.window import Window
 
 _LEAST_NODES = 1300
+_FRINGE_CELLS = {2: 4, 3: 2}
 _PIXELS = 20_000
 
 
@@ -32,14 +34,19 @@ class CellSample:
     tables: list[Array]  # each (entries, *cells)
     scale: float
     steps: tuple[float, ...]
+    fringes: Fringes
     fine: bool = False  # whether each cell is a node
 
     @classmethod
     def of(cls, study: Study, extractor: Extractor) -> "CellSample":
         scale = study.feature_scale
         windows, cell = cell_windows(study, extractor, scale), cell_of(study.steps, scale)
-        tables = parallel_map(lambda window: window.features(extractor, cell).stacked(), windows)
-        return cls(windows, tables, scale, study.steps)
+        fringes, reach = Fringes(_FRINGE_CELLS[study.ndim]), pitch_of(scale, study.steps)
+
+        def table(window: Window) -> Array:
+            return fringes.cleared(window.features(extractor, cell).stacked(), window, cell, reach)
+
+        return cls(windows, parallel_map(table, windows), scale, study.steps, fringes)
 
     @cached_property
     def cell(self) -> Shape:
@@ -62,25 +69,25 @@ class CellSample:
     def graph(self) -> Graph:
         block = tuple(node // cell for node, cell in zip(self.node, self.cell, strict=True))
         tables = parallel_map(lambda table: block_means(table, block), self.tables)
-        return Graph.of(tables, self._active(self.node), tuple(np.multiply(self.node, self.steps)))
+        return Graph.of(
+            tables, self._active(self.node), tuple(np.multiply(self.node, self.steps) / self.scale)
+        )
 
     def hints(self) -> Array:
         """Each node's hinted label, or 0."""
         return np.concatenate([w.block_hints(self.node)[w.valid_blocks(self.node)] for w in self.windows])
 
-    def pixels(self, rng: np.random.Generator) -> PixelSample:
-        """The words of a few pixels in each node."""
-        actives = self._active(self.node)
-        nodes = sum(map(np.count_nonzero, actives))
-        each = -(-_PIXELS // nodes)
-        described = []
-        for window, active in zip(self.windows, actives, strict=True):
-            corners = np.repeat(np.nonzero(active), each, axis=1)
-            positions = [
-                at * side + rng.integers(side, size=len(at))
-                for at, side in zip(corners, self.node, strict=True)
-            ]
-            described.append(Pixels.of(window, self.reach).describe(np.array(positions)))
+    def pixels(self, chosen: Array, rng: np.random.Generator) -> PixelSample:
+        """The words of a few pixels in each of the ``chosen`` nodes, whose numbers rise."""
+        nodes, each = len(chosen), -(-_PIXELS // len(chosen))
+        described, first = [], 0
+        for window, active in zip(self.windows, self._active(self.node), strict=True):
+            places = np.array(np.nonzero(active))
+            own = chosen[(chosen >= first) & (chosen < first + places.shape[1])] - first
+            corners, sides = places[:, own].repeat(each, axis=1), np.array(self.node)[:, None]
+            positions = corners * sides + rng.integers(sides, size=corners.shape)
+            described.append(Pixels.of(window, self.reach).describe(positions))
+            first += places.shape[1]
         colours, patterns = (np.concatenate(parts, axis=1) for parts in zip(*described, strict=True))
         vocabulary = Vocabulary.of(colours, patterns, self.reach, rng)
         width = len(vocabulary) + 1

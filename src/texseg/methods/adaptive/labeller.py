@@ -9,6 +9,7 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.features.base import Extractor
+from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.adaptive.graph import rows_of
 from texseg.methods.adaptive.metric import distances, whitening
 from texseg.methods.adaptive.pixels import Vocabulary
@@ -37,6 +38,7 @@ class AdaptiveLabeller:
     covariance: Array
     cell: Shape
     vocabulary: Vocabulary
+    fringes: Fringes | None
     refiner: Refiner
     summary: dict[str, Any]
     ridge: float = 0.1
@@ -75,7 +77,10 @@ class AdaptiveLabeller:
     def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
         level, directions = self.levels[self.n_classes], self._discriminants
         active, table = window.valid_blocks(self.cell), window.features(extractor, self.cell).stacked()
-        points = rows_of(np.tensordot(directions.T, table, 1), active) - self.mean @ directions
+        projected = np.tensordot(directions.T, table, 1)
+        if self.fringes:
+            projected = self.fringes.cleared(projected, window, self.cell, self.vocabulary.reach)
+        points = rows_of(projected, active) - self.mean @ directions
         costs = np.zeros((*active.shape, self.n_classes), np.float32)
         costs[active] = distances(points, level.means @ directions, self.unexplained)
         at_pixels = self.vocabulary.pixel_costs(window, level.word_counts)

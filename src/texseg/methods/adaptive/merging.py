@@ -1,73 +1,70 @@
 """Merging parts two at a time, which gives the classes for every K."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.base.threads import checkpoint
-from texseg.methods.adaptive import cues
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.tally import Tally
+from texseg.methods.adaptive.weights import BY_APPEARANCE, IN_CONTEXT
 
 CONFUSED = 0.12  # of the nodes: classes with more that look like another are in doubt
 _MOST_PHASES = 8
-_CLEARER = 0.55
-_LONGER = 2.3
+_CLEARER, _LONGER = 0.55, 2.3
+TIDY_AT = 10  # the number of classes at which the nodes are assigned afresh
 
 
 @dataclass(frozen=True)
-class _Rule:
-    weights: Callable[[Tally], Array]
-    tidy_at: tuple[int, ...]  # numbers of parts
+class Cut:
+    """One level of a hierarchy."""
+
+    parts: Partition
+    tally: Tally
+    owners: Array  # the part that each has been merged into
+    evidence: Array | None  # the cues of the next merge
+
+    def classes(self, nodes: Array) -> Partition:
+        """These nodes' classes, from 0. Parts that hints give one label are one class."""
+        tags = np.bincount(self.owners, self.parts.tags).astype(int)[self.owners]
+        names, classes = np.unique(np.where(tags > 0, tags, -1 - self.owners), return_inverse=True)
+        return Partition(classes[self.parts.labels[nodes]], names.clip(0))
+
+    @property
+    def confusion(self) -> float:
+        return self.tally.between(self.owners)[0]
+
+    def is_clearer_than(self, other: "Cut") -> bool:
+        """Whether the other has cut one texture up, where this one finds real phases.
+
+        A far longer boundary means that those are only the elements of a texture, such as bricks and mortar.
+        """
+        ours, theirs = self.tally.between(self.owners), other.tally.between(other.owners)
+        return ours[0] < _CLEARER * theirs[0] and ours[1] < _LONGER * theirs[1]
 
 
-_IN_CONTEXT = _Rule(cues.in_context, (16, 10, 6, 4, 3, 2))
-_BY_APPEARANCE = _Rule(cues.by_appearance, (10,))
+def hierarchy(partitioner: Partitioner, parts: Partition) -> dict[int, Cut]:
+    """The cut for each number of classes."""
+    start = Tally.of(partitioner, parts)
+    cuts = _descend(partitioner, parts, start, IN_CONTEXT)
+    # A phase that always lies beside another looks, in context, like a part of it.
+    doubtful = [k for k, cut in cuts.items() if k <= _MOST_PHASES and cut.confusion > CONFUSED]
+    plain = _descend(partitioner, parts, start, BY_APPEARANCE) if doubtful else {}
+    for k in doubtful:
+        if k in plain and plain[k].is_clearer_than(cuts[k]):
+            cuts[k] = replace(plain[k], evidence=cuts[k].evidence)
+    return cuts
 
 
-def hierarchy(
-    partitioner: Partitioner, parts: Partition, words: Array
-) -> tuple[dict[int, Tally], dict[int, float]]:
-    """For each number of classes, their sums, and the log odds that the two most alike differ."""
-    start = Tally.of(partitioner, parts, words)
-    tallies, odds = _descend(partitioner, parts, start, words, _IN_CONTEXT)
-    confused = [k for k, tally in tallies.items() if k <= _MOST_PHASES and tally.confusion > CONFUSED]
-    if confused:
-        plain = _descend(partitioner, parts, start, words, _BY_APPEARANCE)[0]
-        tallies |= {k: plain[k] for k in confused if k in plain and _is_clearer(plain[k], tallies[k])}
-    return tallies, odds
-
-
-def _is_clearer(plain: Tally, usual: Tally) -> bool:
-    """Whether merging in context has cut one texture up, while appearance alone finds real phases.
-
-    A far longer boundary means that those are only the elements of a texture, such as bricks and mortar.
-    """
-    return plain.confusion < _CLEARER * usual.confusion and plain.boundary < _LONGER * usual.boundary
-
-
-def _descend(
-    partitioner: Partitioner, parts: Partition, tally: Tally, words: Array, rule: _Rule
-) -> tuple[dict[int, Tally], dict[int, float]]:
-    tallies: dict[int, Tally] = {}
-    odds: dict[int, float] = {}
-    owners = np.arange(len(parts))
-    while True:
-        checkpoint()
-        count = tally.n_classes
-        tallies[count] = tally
-        allowed = np.triu(np.outer(tally.tags, tally.tags) == 0, 1)  # hinted parts stay apart
-        if not allowed.any():
-            return tallies, odds
-        evidence = cues.cues(partitioner, tally)
-        kept, gone = divmod(
-            int(np.where(allowed, evidence @ rule.weights(tally), np.inf).argmin()), len(tally)
-        )
-        odds[count] = cues.log_odds(evidence[kept, gone], count)
-        tally = tally.merged(kept, gone)
-        owners = np.where(owners == gone, kept, owners - (owners > gone))
-        if len(tally) in rule.tidy_at:
-            parts = partitioner.tidied(Partition(owners[parts.labels], tally.tags), count - 1)
-            tally, owners = Tally.of(partitioner, parts, words), np.arange(len(parts))
+def _descend(partitioner: Partitioner, parts: Partition, tally: Tally, weights: Array) -> dict[int, Cut]:
+    cuts, fewest = {}, max(1, len(set(parts.tags.tolist()) - {0}))
+    for stop in (TIDY_AT, fewest) if fewest < TIDY_AT < parts.n_classes else (fewest,):
+        count = parts.n_classes
+        owners, evidence = tally.merges(weights, count - stop)
+        for turn, cues in enumerate([*evidence, None]):
+            cuts[count - turn] = Cut(parts, tally, owners[turn], cues)
+        if stop > fewest:
+            tags = np.bincount(owners[-1], parts.tags, len(parts)).astype(int)
+            parts = partitioner.tidied(Partition(owners[-1][parts.labels], tags).compact(), stop)
+            tally = Tally.of(partitioner, parts)
+    return cuts

@@ -3,13 +3,12 @@
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.methods.adaptive.graph import Graph
+from texseg.methods.adaptive.graph import MOST_LAG, Graph
 
-_LAG = 5  # in nodes, where regions are of size 1
 _ALIKE = 0.7  # the share of pairs that are taken to lie within one texture
-_RIDGE = 0.35
 _DIRECTIONS = 22
 _PAIRS = 4000
+_LEAST_SIZE, _MOST_SIZE = 0.36, 1.45
 _ROUNDING = 1e-5  # of the total variance: the least within a class, even if that is flat
 
 
@@ -19,13 +18,13 @@ def whitening(within: Array, total: Array, ridge: float) -> Array:
     return np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within)))).T
 
 
-def projection(graph: Graph, size: float) -> Array:
+def projection(graph: Graph, lag: float, ridge: float) -> Array:
     """The directions in which the image varies most, relative to the variation within its textures.
 
-    That is estimated from nodes some way apart, without the pairs so unlike that they may span a boundary.
+    That is estimated from nodes ``lag`` apart, without the pairs so unlike that they may span a boundary.
     """
     vectors, total = graph.vectors, graph.covariance
-    first, second = graph.pairs(round(_LAG * size))
+    first, second = graph.pairs(min(max(1, round(lag)), MOST_LAG))
     if len(first) < len(graph) / 4:  # the image is hardly wider than the lag
         first, second = graph.pairs(1)
     within = total
@@ -35,7 +34,7 @@ def projection(graph: Graph, size: float) -> Array:
         squares = np.einsum("ij,ij->i", differences, differences)
         alike = differences[squares <= np.sort(squares)[int(_ALIKE * len(squares))]]
         within = (alike.T @ alike).astype(float) / (2 * len(alike))
-    whiten = whitening(within, total, _RIDGE)
+    whiten = whitening(within, total, ridge)
     directions = np.linalg.eigh(whiten.T @ total @ whiten)[1][:, ::-1][:, :_DIRECTIONS]
     return (whiten @ directions).astype(np.float32)
 
@@ -43,10 +42,21 @@ def projection(graph: Graph, size: float) -> Array:
 def region_size(graph: Graph, values: Array) -> float:
     """About 1 for regions as large as a mosaic's, and down to 0.35 for thin or small ones.
 
-    It is the share of the likeness of near nodes that is left at thrice their distance.
+    It is the share of the likeness of near nodes that is left at thrice their distance. A coarse grain makes
+    near nodes alike too, so the same is tried from farther off, where only the regions are left.
     """
     near = _covariance(graph, values, 2)
-    return float(np.clip(_far_covariance(graph, values) / near if near > 0 else 0, 0.2, 0.8)) / 0.55
+    if near <= 0:
+        return _LEAST_SIZE
+    noise = 0.02 * float(np.vdot(values, values)) / len(values)
+    beyond_grain = 0.75 * _covariance(graph, values, 8) / (max(_covariance(graph, values, 4), 0) + noise)
+    lasting = _far_covariance(graph, values) / near
+    return float(np.clip(max(lasting, min(beyond_grain, 2 * lasting)) / 0.55, _LEAST_SIZE, _MOST_SIZE))
+
+
+def steadiness(graph: Graph, values: Array) -> float:
+    """The share of the variance that nodes two apart, whose features hardly overlap, have in common."""
+    return _covariance(graph, values, 2) * len(values) / (float(np.vdot(values, values)) + 1e-12)
 
 
 def unevenness(graph: Graph) -> float:
@@ -61,7 +71,7 @@ def _far_covariance(graph: Graph, values: Array) -> float:
 
 def _covariance(graph: Graph, values: Array, lag: int) -> float:
     pairs = graph.pairs(lag)
-    first, second = values[pairs[:, :: 1 + 2 * pairs.shape[1] // _PAIRS]]
+    first, second = values[pairs[:, :: 1 + pairs.shape[1] // _PAIRS]]
     return float(np.vdot(first, second)) / max(1, len(first))
 
 

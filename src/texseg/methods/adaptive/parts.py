@@ -14,16 +14,16 @@ from texseg.numerics.kmeans import cluster, scattered_centres
 from texseg.numerics.vectors import Vectors
 
 _RIDGE = 0.2
-_KMEANS_ITERATIONS = 8
-_TIDYINGS = 4
+_KMEANS_ITERATIONS = 6
+_TIDYINGS = 3
 _SWEEPS = 4
 _BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
 _STROKES = 6  # of one label that get their own parts; smaller ones join the largest
 _ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off
-_SAMPLE = 8000
+_SAMPLE = 4000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Partition:
     labels: Array  # each node's part
     tags: Array  # each part's hinted label, or 0
@@ -58,15 +58,12 @@ class Partitioner:
     def total(self) -> Array:
         return covariance(self.points)
 
-    @cached_property
-    def crossings(self) -> Array:
-        """For each of the graph's links: 1, the squared change over it, and the change between the pairs."""
-        before, first, second, after = (self.points.take(nodes, axis=0) for nodes in self.graph.links)
-        first -= second
-        rows = np.ones((len(first), 2 + first.shape[1]), np.float32)
-        rows[:, 1] = np.einsum("ij,ij->i", first, first)
-        rows[:, 2:] = (first + before - after) / 2
-        return rows
+    def crossings(self, links: Array) -> Array:
+        """For some of the graph's links: 1, the squared change over each, and the wider change."""
+        before, first, second, after = (self.points.take(nodes, axis=0) for nodes in links)
+        change = first - second
+        squares = np.einsum("ij,ij->i", change, change)
+        return np.column_stack([np.ones_like(squares), squares, (change + before - after) / 2])
 
     def whitening(self, sizes: Array, means: Array) -> Array:
         """By the covariance within the parts."""

@@ -1,13 +1,13 @@
 """What a single pixel says about its class: its colour, and the pattern of its nearest neighbours."""
 
-import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, trim
 from texseg.numerics.codebooks import codebook, words_of
+from texseg.numerics.neighbours import neighbour_offsets
 from texseg.study.window import Window
 
 _TONE_WORDS, _COLOUR_WORDS, _PATTERN_WORDS = 16, 40, 32
@@ -32,16 +32,18 @@ class Pixels:
 
         return window.cached(("pixel words", reach), read)
 
+    @property
+    def inner(self) -> Array:
+        """The channels over the window alone."""
+        return trim(self.channels, self.reach)
+
     def describe(self, positions: Array, faint: float = FAINT) -> tuple[Array, Array]:
         """The colours and patterns, each ``(entries, n)``, at positions in or just past the window."""
         shape, ndim = self.brightness.shape, len(self.reach)
         jumps = np.array(self.brightness.strides) // self.brightness.itemsize
         axes = zip(positions, shape, self.reach, jumps, strict=True)
         places = sum((np.minimum(at, n - 2 * r - 1) + r) * jump for at, n, r, jump in axes)
-        offsets = np.array(
-            [o for o in itertools.product((-1, 0, 1), repeat=ndim) if 0 < np.abs(o).sum() <= 4 - ndim]
-        )
-        patterns = self.brightness.take((offsets * self.reach @ jumps)[:, None] + places)
+        patterns = self.brightness.take((neighbour_offsets(ndim) * self.reach @ jumps)[:, None] + places)
         patterns -= self.brightness.take(places)
         lengths = np.sqrt(np.einsum("ij,ij->j", patterns, patterns)) + np.float32(1e-6)
         patterns *= np.log1p(lengths / np.float32(faint)) / lengths

@@ -1,6 +1,6 @@
 """From any method's class costs to labels, boundaries and confidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from texseg.arrays import Shape
 from texseg.methods.base import Labelling
@@ -17,6 +17,7 @@ class Refiner:
     regulariser: Regulariser
     confidence: Confidence
     boundaries: BoundaryPlacer | None = None  # costs on pixels need none
+    least_region: int = 0  # pixels: smaller regions go to their neighbours
 
     @property
     def halo(self) -> Shape:
@@ -25,6 +26,10 @@ class Refiner:
     def __call__(self, costs: ClassCosts, details: bool) -> Labelling:
         coarse = self.regulariser(costs)
         final = self.boundaries(costs, coarse.labels) if self.boundaries else coarse
+        if self.least_region:
+            from texseg.kernels.specks import without_specks
+
+            final = replace(final, labels=without_specks(final.labels, costs.window.valid, self.least_region))
         if not details:
             return Labelling(final.labels + 1)
         confidence, layers = self.confidence(costs, coarse.labels, final)

@@ -7,6 +7,7 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.methods.refiner.costs import ClassCosts, Decision
+from texseg.methods.refiner.regularisers import softmin
 from texseg.numerics.memberships import memberships
 from texseg.numerics.neighbours import coverage, near_boundary, window_total, window_totals
 from texseg.numerics.raster import Raster
@@ -53,6 +54,15 @@ class Membership:
     def __call__(self, costs: ClassCosts, blocks: Array, final: Decision) -> Rating:
         shares = memberships(costs.values, self.fuzziness)
         return shares.max(axis=0), {"memberships": shares}
+
+
+@dataclass(frozen=True)
+class Probability:
+    """The probability of the pixel's class in the mean field."""
+
+    def __call__(self, costs: ClassCosts, blocks: Array, final: Decision) -> Rating:
+        assert final.beliefs is not None
+        return np.take_along_axis(softmin(final.beliefs), final.labels[None], 0)[0], {}
 
 
 @dataclass(frozen=True)

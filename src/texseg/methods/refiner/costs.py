@@ -40,4 +40,4 @@ class Decision:
     labels: Array
     layers: dict[str, Array] = field(default_factory=dict)
     band: Array | None = None  # the flat indices of the pixels near a boundary that was moved
-    beliefs: Array | None = None  # (band, classes): what each class would cost there
+    beliefs: Array | None = None  # what each class would cost: (band, classes), or else (classes, *shape)

@@ -8,10 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.threads import parallel_map
 from texseg.methods.refiner.costs import ClassCosts, Decision
 from texseg.numerics.contour import Contour, Contours
 from texseg.numerics.neighbours import least_index, majority, near_boundary, window_radii, window_totals
 from texseg.numerics.potts import Lattice, padded_count, relative_steps
+from texseg.numerics.raster import Raster
 from texseg.study.window import Window
 
 
@@ -132,3 +134,51 @@ class Potts:
         labels = np.zeros(active.shape, np.uint8)
         labels[active] = lattice.beliefs(unary, self.price, self.sweeps).argmin(axis=1)
         return Decision(labels)
+
+
+@dataclass(frozen=True)
+class MeanField:
+    """Each pixel's class probabilities, which its neighbours' raise by ``coupling`` in the logarithm.
+
+    This is the mean-field approximation to a Potts model with Gaussian links.
+    """
+
+    coupling: float
+    taps: tuple[Array, ...]  # the links along each axis
+    iterations: int = 3
+
+    @property
+    def halo(self) -> Shape:
+        return tuple(self.iterations * (len(taps) // 2) for taps in self.taps)
+
+    def bytes_per_sample(self, n_classes: int) -> int:
+        return 32 + 12 * n_classes
+
+    def __call__(self, costs: ClassCosts) -> Decision:
+        window, ones, radii = costs.window, costs.pitch, tuple(len(taps) // 2 for taps in self.taps)
+        if window.hints is not None:
+            costs.values[:, window.hints > 0] += np.transpose(costs.of_hints(ones, window.hints > 0))
+        energies = costs.values.copy()
+
+        def update(label: int) -> None:
+            padded = np.pad(energies[label], [(radius, radius) for radius in radii], "symmetric")
+            support = Raster(padded, ones, radii).filtered(self.taps, ones).values
+            np.subtract(costs.values[label], support, out=energies[label])
+
+        for _ in range(self.iterations):
+            weights = softmin(energies)
+            weights *= (
+                np.float32(self.coupling)
+                if window.valid is None
+                else window.valid * np.float32(self.coupling)
+            )
+            parallel_map(update, range(costs.n_classes))
+        return Decision(least_index(energies), beliefs=energies)
+
+
+def softmin(energies: Array) -> Array:
+    """Probabilities along the first axis, written over the energies."""
+    np.subtract(energies.min(axis=0), energies, out=energies)
+    np.exp(energies, out=energies)
+    energies /= energies.sum(axis=0)
+    return energies

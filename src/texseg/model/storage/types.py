@@ -5,19 +5,26 @@ a step to ``upgrades``. The classes themselves may be renamed or moved freely.
 """
 
 from texseg import features, methods
-from texseg.features import joined, network, texture
+from texseg.features import joined, network, texture, tone
 from texseg.features.published import energy, fractal, intensity, oriented, wavelet
 from texseg.filters import GaborBank
 from texseg.methods import uniform
-from texseg.methods.adaptive import labeller, pixels
+from texseg.methods.adaptive import labeller, phase_labeller, pixels
+from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.published.labeller import CentreLabeller
 from texseg.methods.refiner import Refiner, boundaries, confidence, regularisers
 from texseg.model.recipe import Recipe
+from texseg.study.corrections import Corrections
+from texseg.study.frames import FrameFinder
+from texseg.study.lighting import ShadingFinder
 from texseg.study.scaling import Scaling
 
 STORED_TYPES: dict[str, type] = {
     "Recipe": Recipe,
     "Scaling": Scaling,
+    "Corrections": Corrections,
+    "FrameFinder": FrameFinder,
+    "ShadingFinder": ShadingFinder,
     # Settings
     "Texture": features.Texture,
     "Fractal": features.Fractal,
@@ -44,8 +51,12 @@ STORED_TYPES: dict[str, type] = {
     "Encoder": network.Encoder,
     "Views": network.Views,
     "JoinedExtractor": joined.JoinedExtractor,
+    "ToneExtractor": tone.ToneExtractor,
     # Labellers
+    "PhaseLabeller": phase_labeller.PhaseLabeller,
+    "Phases": phase_labeller.Phases,
     "AdaptiveLabeller": labeller.AdaptiveLabeller,
+    "Fringes": Fringes,
     "Level": labeller.Level,
     "Vocabulary": pixels.Vocabulary,
     "CentreLabeller": CentreLabeller,
@@ -56,6 +67,8 @@ STORED_TYPES: dict[str, type] = {
     "ShrinkingWindows": regularisers.ShrinkingWindows,
     "ShortestContour": regularisers.ShortestContour,
     "Potts": regularisers.Potts,
+    "MeanField": regularisers.MeanField,
+    "Probability": confidence.Probability,
     "BoundaryPlacer": boundaries.BoundaryPlacer,
     "BoundaryPass": boundaries.BoundaryPass,
     "Margin": confidence.Margin,

@@ -25,13 +25,16 @@ def _from_version_1(record: Record) -> Any:
     name, fields = record.name, record.fields
     match name:
         case "Model":
-            return fields
+            return fields | {"corrections": Record.of("Corrections", frames=None, lighting=None)}
+        case "Recipe":
+            detail = "coarse" if fields["method"].name == "Adaptive" else "auto"
+            return Record.of(name, **fields, detail=detail, exposure="fixed")
         case "Scaling":
             return Record.of(name, **fields, headroom=3.0)
         case "Dimension":
             return Record.of(name, **fields, least_slope=1e-6)
         case "TextureExtractor":
-            return Record.of(name, **fields, smoothing=(0.25, 0.5, 0.25))
+            return Record.of(name, **fields, roughness=1.0, smoothing=(0.25, 0.5, 0.25))
         case "Measures":
             return _measures(**fields)
         case "AdaptiveLabeller":
@@ -64,11 +67,18 @@ def _adaptive_labeller(
         regulariser=Record.of("Potts", price=3.2 * smoothness, halo=tuple(halo * n for n in cell), sweeps=6),
         confidence=Record.of("Surroundings", near=(near,) * len(cell), far=(far,) * len(cell)),
         boundaries=Record.of("BoundaryPlacer", contrast=contrast, passes=passes, sweeps=6),
+        least_region=0,
     )
     weights = {"colour_weight": 0.45, "pattern_weight": 0.8, "midway_weight": 3.5}
     vocabulary = Record.of("Vocabulary", **vocabulary.fields, **weights, reach=reach, faint=0.03, strays=0.05)
     return Record.of(
-        "AdaptiveLabeller", **kept, vocabulary=vocabulary, refiner=refiner, ridge=0.1, unexplained=15.0
+        "AdaptiveLabeller",
+        **kept,
+        vocabulary=vocabulary,
+        fringes=None,
+        refiner=refiner,
+        ridge=0.1,
+        unexplained=15.0,
     )
 
 
@@ -95,7 +105,9 @@ def _centre_labeller(name: str, old: Fields) -> Record:
             if "fuzziness" in old
             else margin(old["width"])
         )
-    refiner = Record.of("Refiner", regulariser=regulariser, confidence=confidence, boundaries=None)
+    refiner = Record.of(
+        "Refiner", regulariser=regulariser, confidence=confidence, boundaries=None, least_region=0
+    )
     return Record.of(
         "CentreLabeller", centres=centres, refiner=refiner, summary=old["summary"], probes=probes
     )

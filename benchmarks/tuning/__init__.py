@@ -1,0 +1,1 @@
+"""Scripts that fit the weights in ``texseg.methods.adaptive.weights``. Run them from ``benchmarks/``."""

@@ -1,0 +1,27 @@
+"""A few planes that stand for an image's channels."""
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.study.pixels import sample_pixels
+from texseg.study.study import Study
+
+# Brightness, red against green, and yellow against blue.
+_OPPONENTS = np.array([[0.3, 0.5, 0.2], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
+_MOST_PLANES = 5
+_SAMPLES = 3000
+
+
+def plane_mixing(study: Study, rng: np.random.Generator) -> Array:
+    """``(planes, channels)``: opponent colours, or the principal components of any other bands."""
+    if study.n_channels == 1:
+        return np.ones((1, 1), np.float32)
+    if study.colour and study.n_channels == 3:
+        return _OPPONENTS
+    windows = study.windows(1 << 16, 32)
+    places = zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True)
+    values = np.concatenate([w.pixels((0,) * study.ndim)[:, *where] for w, where in places], axis=1)
+    axes = np.linalg.eigh(np.cov(values))[1].T[::-1][:_MOST_PLANES]
+    axes *= np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1) / np.abs(axes[0]).sum()
+    axes[1:] *= 2  # as with colour, the lesser components vary less than they matter
+    return axes.astype(np.float32)

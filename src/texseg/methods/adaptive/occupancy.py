@@ -1,0 +1,51 @@
+"""Making sure that every class has pixels."""
+
+import warnings
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.base.errors import TexsegWarning
+from texseg.base.threads import parallel_map
+from texseg.features.base import Extractor
+from texseg.methods.adaptive.labeller import AdaptiveLabeller
+from texseg.methods.adaptive.phase_labeller import PhaseLabeller
+from texseg.study.window import Window
+
+Levelled = AdaptiveLabeller | PhaseLabeller
+
+_MORE_LEVELS = 4
+
+
+def without_empty_classes(
+    labeller: Levelled, extractor: Extractor, windows: list[Window], asked: bool
+) -> Levelled:
+    """A class can lose all its pixels to its neighbours. A level with more classes then gives another."""
+
+    def emptied(trial: Any) -> Levelled:
+        """The trial, less the classes that get no pixels in the windows."""
+        while len(used := _used_classes(trial, extractor, windows)) < trial.n_classes:
+            level = trial.levels[trial.n_classes]
+            kept = replace(level, **{field.name: getattr(level, field.name)[used] for field in fields(level)})
+            trial = replace(trial, levels=labeller.levels | {len(used): kept}, n_classes=len(used))
+        return trial
+
+    wanted, best = labeller.n_classes, emptied(labeller)
+    for count in range(wanted + 1, wanted + 1 + _MORE_LEVELS * asked):
+        if best.n_classes < wanted and count in labeller.levels:
+            trial = emptied(labeller.with_classes(count))
+            best = trial if best.n_classes < trial.n_classes <= wanted else best
+    if asked and best.n_classes < wanted:
+        message = f"only {best.n_classes} can be told apart, so there are fewer classes than {wanted}"
+        warnings.warn(message, TexsegWarning, 2)
+    return best
+
+
+def _used_classes(labeller: Levelled, extractor: Extractor, windows: list[Window]) -> Array:
+    def counts(window: Window) -> Array:
+        labels = labeller.label(window, extractor, details=False).labels
+        return np.bincount(labels.ravel() if window.valid is None else labels[window.valid], minlength=256)
+
+    return np.flatnonzero(np.sum(parallel_map(counts, windows, at_once=2), axis=0)[1:])

@@ -1,0 +1,15 @@
+"""How well one threshold parts a sample."""
+
+import numpy as np
+
+from texseg.arrays import Array
+
+
+def separability(values: Array) -> float:
+    """Otsu's η: the share of the variance that the best threshold explains. One Gaussian hump has 0.64."""
+    ordered = np.sort(values - values.mean(dtype=float))
+    if len(ordered) < 2 or not ordered.any():
+        return 0.0
+    below = np.arange(1, len(ordered))
+    between = np.square(ordered.cumsum()[:-1]) / (below * (len(ordered) - below))
+    return float(between.max() / np.square(ordered).mean())

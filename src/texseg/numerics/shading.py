@@ -1,0 +1,91 @@
+"""Smooth shading: a polynomial gain over an image, and its robust fit."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from texseg.arrays import Array, Region, Shape
+
+_REWEIGHTINGS = 8
+_OUTLYING = 2.0  # times the median squared misfit, beyond which a pair is taken to span an edge
+
+
+@dataclass(frozen=True)
+class Shading:
+    """The logarithm of the gain, as Legendre coefficients ``(degree + 1,) * ndim`` over ``shape``."""
+
+    coefficients: Array
+    shape: Shape
+    limits: tuple[float, float]  # of the logarithm where it was measured; it is not extrapolated
+    black: Array  # each channel's value that no gain changes
+
+    def removed(self, values: Array, region: Region) -> Array:
+        """``(channels, *region)`` values as they would be in even light."""
+        log_gain = self.coefficients.astype(np.float32)
+        for span, length in zip(region, self.shape, strict=True):
+            basis = _legendre(np.arange(span.start, span.stop), length, len(self.coefficients) - 1)
+            log_gain = np.tensordot(log_gain, basis.astype(np.float32), (0, 1))
+        black = self.black.astype(np.result_type(values.dtype, np.float32)).reshape(-1, *[1] * len(region))
+        with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
+            even = values - black
+            even *= np.exp(-log_gain.clip(*self.limits))
+            even += black
+        return even
+
+
+@dataclass(frozen=True)
+class GainFit:
+    coefficients: Array
+    field: Array  # the polynomial at the known points
+    share: float  # of the robust loss that it explains beyond chance
+    explained: float  # the share of the values' variance that it explains
+    contrast_slope: float  # of the log of what it leaves, against it: 0 if the shading is a pure gain
+
+
+def fit_log_gain(
+    logs: Array, positions: Sequence[Array], shape: Shape, lags: Shape, degree: int
+) -> GainFit | None:
+    """Fit a polynomial to the differences between points ``lags`` apart on a lattice, leaving out edges.
+
+    ``logs`` is NaN where unknown, and ``positions`` are the lattice's pixels along each axis.
+    """
+    orders = [o for o in itertools.product(range(degree + 1), repeat=logs.ndim) if 0 < sum(o) <= degree]
+    bases = [_legendre(at, length, degree) for at, length in zip(positions, shape, strict=True)]
+    points = np.indices(logs.shape)
+    design = np.prod(
+        [basis[:, order][at] for basis, order, at in zip(bases, np.transpose(orders), points, strict=True)], 0
+    )
+
+    indices = np.arange(logs.size).reshape(logs.shape)
+    lines = [np.moveaxis(indices, axis, 0) for axis in range(logs.ndim)]
+    pairs = np.hstack(
+        [[line[lag:].ravel(), line[:-lag].ravel()] for line, lag in zip(lines, lags, strict=True)]
+    )
+    known, design = np.isfinite(logs).ravel(), design.reshape(-1, len(orders))
+    first, second = pairs[:, known[pairs].all(axis=0)]
+    terms, changes = design[first] - design[second], logs.take(first) - logs.take(second)
+    coefficients, weights = np.zeros((degree + 1,) * logs.ndim), np.zeros(len(orders))
+    if len(changes) < 10 * len(orders):
+        return None
+    for _ in range(_REWEIGHTINGS):  # Geman and McClure's estimator
+        misfits = np.square(changes - terms @ weights)
+        scale = _OUTLYING * np.median(misfits) + 1e-9
+        weighted = terms.T / np.square(1 + misfits / scale)
+        weights = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(len(orders)), weighted @ changes)
+    rest, field = changes - terms @ weights, design @ weights
+    before, after = (np.log1p(np.square(values) / scale).mean() for values in (changes, rest))
+    coefficients[tuple(np.transpose(orders))] = weights
+    coefficients.flat[0] = -field[known].mean()
+    spreads = np.cov((field[first] + field[second]) / 2, np.log(np.square(rest) + scale / 10) / 2)
+    share, slope = before - after - len(orders) / len(changes), spreads[0, 1] / (spreads[0, 0] + 1e-12)
+    explained = 1 - np.var(logs.ravel()[known] - field[known]) / (np.nanvar(logs) + 1e-12)
+    return GainFit(
+        coefficients, field[known] - field[known].mean(), float(share), float(explained), float(slope)
+    )
+
+
+def _legendre(pixels: Array, length: int, degree: int) -> Array:
+    return legvander((2 * pixels + 1) / length - 1, degree)
