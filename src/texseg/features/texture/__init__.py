@@ -28,7 +28,6 @@ _GROUP_WEIGHTS = {
 _GREY_WORDS = 0.7  # words of one plane largely repeat its tone and contrast
 _SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture counts for less
 _ONE_STEP = 0.4  # the share of the tones' spread left by one threshold, below which the rest is judged alone
-_LEAST_ROUGHNESS = 0.1
 _SAMPLES = 3000
 
 
@@ -144,7 +143,7 @@ def _weights(groups: dict[str, list[str]], cells: Array, ndim: int) -> tuple[Arr
     roughness = np.median(np.linalg.norm(parts["contrast"][1:] ** 2, axis=0)) / spreads["tone"] / _SMOOTH
     # Air round a specimen widens the range of tones, and must not hide its textures.
     roughness *= max(1, _ONE_STEP / math.sqrt(1.0001 - separability(parts["tone"][0])))
-    textured = np.clip(roughness, _LEAST_ROUGHNESS, 1) ** 2
+    textured = np.clip(roughness, 0.1, 1) ** 2
     grey = _GREY_WORDS if len(groups["tone"]) == 1 else 1
     factors = {"tone": 1, "colour": grey * textured}
     weights = [_GROUP_WEIGHTS[ndim][g] * factors.get(g, textured) / spreads[g] for g in groups]

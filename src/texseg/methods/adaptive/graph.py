@@ -10,7 +10,7 @@ from texseg.numerics.neighbours import opened
 from texseg.numerics.potts import Lattice, relative_steps
 
 MOST_LAG = 8  # in nodes: the gap between two windows
-_USUAL, _OUTLYING = 0.9, 1.15  # a quantile of the distances from the median, and the factor on it
+_USUAL, _OUTLYING = 0.9, 1.5  # a quantile of the distances from the median, and the factor on it
 _OUTLIER_WEIGHT = 0.1
 _OUTLIER_WIDTH = {2: 36, 3: 8}  # pixels, at scale 1
 
