@@ -121,11 +121,11 @@ def test_any_box_at_any_pitch_is_interpolated_between_the_patches_centres():
             np.testing.assert_allclose(found, block_means(pixels[box], pitch), atol=1e-4)
 
 
-def test_the_network_has_a_third_of_the_variance_in_falling_order():
+def test_the_network_has_a_thirtieth_of_the_variance_in_falling_order():
     names, maps = texseg.feature_maps(stripes((200, 200), 3)[0], "deep")
     variances = maps.reshape(len(maps), -1).var(axis=1)
     own = variances[[name.startswith("network") for name in names]]
-    assert 0.25 < own.sum() / variances.sum() < 0.4 and own.argmax() == 0
+    assert 0.025 < own.sum() / variances.sum() < 0.04 and own.argmax() == 0
 
 
 def test_many_bands_show_their_classes_whichever_bands_hold_them():

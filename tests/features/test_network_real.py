@@ -66,3 +66,14 @@ def test_a_volume_is_taken_slice_by_slice():
     np.testing.assert_array_equal(maps[:, 0], maps[:, 3])
     np.testing.assert_array_equal(maps[:, 4], maps[:, 7])
     assert abs(maps[0, 3].mean() - maps[0, 4].mean()) > 3 * maps[0, 3].std()
+
+
+def test_little_of_the_grid_of_views_is_left(monkeypatch):
+    def share_between_views():
+        maps = texseg.feature_maps(data.gravel(), DEEP)[1][-64:]
+        quarters = maps.reshape(64, 2, 256, 2, 256).mean(axis=(2, 4))
+        return quarters.var(axis=(1, 2)).sum() / maps.var(axis=(1, 2)).sum()
+
+    left = share_between_views()
+    monkeypatch.setattr(fitting, "_view_offsets", lambda seen: [])
+    assert left < share_between_views() / 2

@@ -22,7 +22,9 @@ from texseg.study.window import Window
 
 __all__ = ["Deep", "Encoder", "NetworkExtractor", "Views"]
 
-_NETWORK_SHARE = 1 / 3  # of the variance of all the entries
+# Of the variance of all the entries. The network's vary smoothly, so with more of it a method that has no
+# strokes to follow joins small regions into large ones.
+_NETWORK_SHARE = 1 / 30
 _LEAST_VARIANCE = 1e-3
 _SAMPLE_STRIDE = 13  # in cells
 

@@ -1,6 +1,8 @@
 """Fitting a network's extractor to a study: its pitch, its colours and its principal components."""
 
+import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +15,13 @@ from texseg.features.network.runtime import network_of
 from texseg.features.network.views import PATCH, Views
 from texseg.numerics.raster import Raster, pitch_of
 from texseg.study.pixels import sample_pixels
+from texseg.study.source import Source
 from texseg.study.study import Study
 from texseg.study.window import Window
 
 _ENTRIES = 64
 _SAMPLE_VIEWS = 24
+_OFFSET_SHARE = 16  # at most one direction in this many is dropped for the views' offsets
 _SAMPLE_PIXELS = 3000
 # A plane with a shorter side is enlarged. A volume has many planes, and each then costs four times as much.
 _SMALL_SIDE = {2: 336, 3: 168}
@@ -33,12 +37,12 @@ def fit_network(study: Study, encoder: Encoder, windows: list[Window], spread: f
     """An extractor whose entries have a total variance of ``spread`` squared in the ``windows``."""
     network = network_of(encoder.weights, encoder.quantised)
     views = Views(_pitch(study), *_colouring(study))
-    mean, covariance = _moments(encoder, views, windows)
-    directions = position_directions(network, views.side)
-    without_position = np.eye(network.width) - directions.T @ directions
-    variances, axes = np.linalg.eigh(without_position @ covariance @ without_position)
-    count = min(_ENTRIES, network.width - len(directions))
-    variances, axes = variances[::-1][:count], without_position @ axes[:, ::-1][:, :count]
+    seen = _seen_views(encoder, views, windows)
+    mean, covariance = _moments(seen)
+    unwanted = np.vstack([position_directions(network, views.side), *_view_offsets(seen)])
+    basis = np.linalg.svd(unwanted.astype(float))[2][len(unwanted) :].T  # of all the other directions
+    variances, axes = np.linalg.eigh(basis.T @ covariance @ basis)
+    variances, axes = variances[::-1][:_ENTRIES], basis @ axes[:, ::-1][:, :_ENTRIES]
     axes *= np.where(axes.sum(axis=0) < 0, -1, 1)  # the sign would otherwise be the library's choice
     gain = spread / math.sqrt(max(variances.sum(), _LEAST_VARIANCE))
     return NetworkExtractor(encoder, views, mean.astype(np.float32), (gain * axes).astype(np.float32), spread)
@@ -74,17 +78,49 @@ def _colouring(study: Study) -> tuple[Array, Array]:
     return colours.astype(np.float32), (0.5 - colours @ values.clip(0, 1).mean(axis=1)).astype(np.float32)
 
 
-def _moments(encoder: Encoder, views: Views, windows: list[Window]) -> tuple[Array, Array]:
-    """The mean and covariance of the tokens of valid patches, in views that are spread over the windows."""
+class _SeenView(NamedTuple):
+    source: Source
+    view: Region
+    tokens: Array  # (*view, width)
+    valid: Array
 
-    def valid_tokens(job: tuple[Window, Region]) -> Array:
-        picture = views.picture(*job)
+
+def _seen_views(encoder: Encoder, views: Views, windows: list[Window]) -> list[_SeenView]:
+    """Views that are spread over the windows."""
+
+    def see(job: tuple[Window, Region]) -> _SeenView:
+        window, view = job
+        picture, shape = views.picture(window, view), boxes.region_shape(view)
         assert picture is not None
-        return encoder.tokens(picture)[picture.valid]
+        tokens = encoder.tokens(picture).reshape(*shape, -1)
+        return _SeenView(window.source, view, tokens, picture.valid.reshape(shape))
 
     jobs = _views_in(windows, views)
     turns = np.unique(np.linspace(0, len(jobs) - 1, _SAMPLE_VIEWS).round().astype(int))
-    tables = parallel_map(valid_tokens, [jobs[turn] for turn in turns], LEAST_AT_ONCE)
+    return parallel_map(see, [jobs[turn] for turn in turns], LEAST_AT_ONCE)
+
+
+def _view_offsets(seen: list[_SeenView]) -> list[Array]:
+    """The main directions in which overlapping views differ about the same patches.
+
+    A token holds something of its whole view, and a method would take those steps for boundaries.
+    """
+    offsets = []
+    for first, second in itertools.combinations(seen, 2):
+        shared = boxes.overlap(first.view, second.view)
+        if first.source is second.source and boxes.size_of(shared):
+            here, there = (boxes.within(shared, each.view) for each in (first, second))
+            differences = first.tokens[here].astype(float) - second.tokens[there]
+            offsets.append(differences[first.valid[here]].sum(axis=0))
+    if not offsets:
+        return []
+    _, sizes, directions = np.linalg.svd(np.array(offsets), full_matrices=False)
+    return list(directions[sizes > 1e-6 * sizes[0]][: directions.shape[1] // _OFFSET_SHARE])
+
+
+def _moments(seen: list[_SeenView]) -> tuple[Array, Array]:
+    """The mean and covariance of the tokens of valid patches."""
+    tables = [each.tokens[each.valid] for each in seen]
     count = sum(map(len, tables))
     mean = np.sum([table.sum(axis=0, dtype=float) for table in tables], axis=0) / count
     centred = (table - mean.astype(np.float32) for table in tables)
