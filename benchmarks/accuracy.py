@@ -1,19 +1,31 @@
-"""Accuracy on labelled sets, each a folder with `images/` and `truth/` whose files have matching names.
+"""Accuracy on labelled sets, which `labelled_sets.py` describes.
 
-    python benchmarks/accuracy.py DATA                      # every set in DATA, with K given
-    python benchmarks/accuracy.py DATA outex --auto-k
-    python benchmarks/accuracy.py DATA steel --hints
+    python benchmarks/accuracy.py DATA                       # every set, each image alone, with K given
+    python benchmarks/accuracy.py DATA real --task auto --seeds 0 1 2
+    python benchmarks/accuracy.py DATA skin --copy blemished
 
-Truth is 1..K in a PNG, with 0 for unlabelled. A NIfTI volume's truth is 1 in the tumour, and the volume is
-segmented within a loose box round that. Figures are means over the images, in percent.
+Tasks:
+  given       each image alone, with its true number of classes
+  auto        the same, with no number given
+  strokes     each image alone, with three short strokes on each class
+  study       one model for the whole set, and one matching of its classes to the truth
+  taught      one model from strokes on a quarter of the images, scored on the others
+  stability   how many labels stay under another seed, and under a flip
+  confidence  how well confidence, and distance from a boundary, rank right pixels above wrong ones (AUROC)
+  gabor, tone  the peers, with K given: K-means on Gabor energy and colour (2-D), or on smoothed tone
+  boxes       the median change in a lesion's volume, over boxes with margins of 3 to 15 voxels
+
+Figures are in percent: means over the images, or for a study pooled over them.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
+import labelled_sets
 import numpy as np
-import PIL.Image
-from baseline import baseline
+from baseline import baseline, tone_baseline
+from labelled_sets import COPIES, strokes
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import roc_auc_score
@@ -22,123 +34,132 @@ from timing import print_header, print_row
 import texseg
 from texseg import metrics
 
-STROKE_LENGTH, STROKE_WIDTH = 32, 3
-NOISE = 10  # grey levels
+
+def matched_scores(labels, truth):
+    scores = {"Mean IoU": metrics.mean_iou(labels, truth), "Accuracy": metrics.accuracy(labels, truth)}
+    return scores | {"CS": metrics.prague(labels, truth)["cs"]}
 
 
-def resized(array, resampling):
-    picture = PIL.Image.fromarray(array)
-    return np.array(picture.resize((2 * picture.width, 2 * picture.height), resampling))
+def numbered_scores(labels, truth, numbers):
+    """Label 1 must be the class ``numbers[0]``, and so on."""
+    found, true = np.r_[0, numbers][labels[truth > 0]], truth[truth > 0]
+    overlaps = [
+        np.sum((found == k) & (true == k)) / np.sum((found == k) | (true == k)) for k in np.unique(true)
+    ]
+    return {"Mean IoU": np.mean(overlaps), "Accuracy": np.mean(found == true)}
 
 
-def noisy(image):
-    return (image + np.random.default_rng(0).normal(0, NOISE, image.shape)).clip(0, 255).astype(np.uint8)
+def given(case, settings):
+    return matched_scores(case.segment(**settings).labels, case.truth)
 
 
-COPIES = {
-    "grey": lambda image, truth: (np.array(PIL.Image.fromarray(image).convert("L")), truth),
-    "noisy": lambda image, truth: (noisy(image), truth),
-    "doubled": lambda image, truth: (resized(image, PIL.Image.BICUBIC), resized(truth, PIL.Image.NEAREST)),
-    "tiled": lambda image, truth: (np.tile(image, (3, 3, 1)[: image.ndim]), np.tile(truth, (3, 3))),
+def by_peer(peer, case, settings):
+    return matched_scores(peer(case.image, len(case.classes), **case.options), case.truth)
+
+
+def auto(case, settings):
+    result = case.segment("auto", **settings)
+    return matched_scores(result.labels, case.truth) | {
+        "K within 1": abs(result.n_classes - len(case.classes)) <= 1
+    }
+
+
+def with_strokes(case, settings):
+    labels = case.segment(hints=strokes(case.truth, case.classes), **settings).labels
+    return numbered_scores(labels, case.truth, case.classes)
+
+
+def stability(case, settings):
+    first, reseeded = (case.segment(**settings | {"seed": settings["seed"] + more}).labels for more in (0, 1))
+    flipped = case.flipped().segment(**settings).labels[:, ::-1]
+    return {"Another seed": metrics.accuracy(reseeded, first), "A flip": metrics.accuracy(flipped, first)}
+
+
+def confidence(case, settings):
+    result, known = case.segment(**settings), case.truth > 0
+    labels, names = result.labels, np.zeros(result.n_classes + 1, int)
+    rows, columns = linear_sum_assignment(metrics.overlaps(labels, case.truth), maximize=True)
+    names[np.unique(labels[known])[rows]] = case.classes[columns]
+    right = (names[labels] == case.truth)[known]
+    spread = labels[tuple(ndimage.distance_transform_edt(labels == 0, return_indices=True)[1])]
+    depth = ndimage.distance_transform_edt(ndimage.morphological_gradient(spread, 3) == 0)
+    maps = {"Confidence": result.confidence, "Distance from a boundary": depth}
+    return {name: roc_auc_score(right, values[known]) for name, values in maps.items()}
+
+
+def study(cases, settings, taught=False):
+    numbers, fitted, scored, hints = np.unique(np.concatenate([c.classes for c in cases])), cases, cases, None
+    if taught:  # those with the most classes are painted
+        ranked, count = sorted(cases, key=lambda case: -len(case.classes)), min(5, max(1, len(cases) // 4))
+        fitted, scored = ranked[:count], ranked[count:]
+        hints = [strokes(case.truth, numbers) for case in fitted]
+    options = fitted[0].options | {"mask": [case.mask for case in fitted], "check_units": False}
+    model = texseg.fit([case.image for case in fitted], len(numbers), hints=hints, **options, **settings)
+    labels = np.concatenate(
+        [model.apply(c.image, **c.options, check_units=False).labels.ravel() for c in scored]
+    )
+    truth = np.concatenate([case.truth.ravel() for case in scored])
+    return numbered_scores(labels, truth, numbers) if taught else matched_scores(labels, truth)
+
+
+def boxes(folder, settings):
+    changes = []
+    for path in sorted(folder.glob("images/*.nii.gz")):
+        loose = (labelled_sets.volume_case(path, folder / "truth" / path.name, n) for n in (3, 6, 10, 15))
+        volumes = [np.count_nonzero(case.segment(**settings).labels == 2) for case in loose]
+        changes.append(np.ptp(volumes) / np.median(volumes))
+    return {"Change in volume": np.median(changes)}
+
+
+EACH_ALONE = {
+    "given": given,
+    "auto": auto,
+    "strokes": with_strokes,
+    "stability": stability,
+    "confidence": confidence,
+    "gabor": partial(by_peer, baseline),
+    "tone": partial(by_peer, tone_baseline),
 }
 
 
-def volume_case(path, truth_path):
-    """The box has a margin of 2 to 9 voxels on each face, as one drawn by hand would."""
-    import nibabel
-
-    scan, tumour = nibabel.load(path), nibabel.load(truth_path).get_fdata() > 0
-    margins = np.random.default_rng(np.count_nonzero(tumour)).integers(2, 10, (3, 2))
-    spans = zip(ndimage.find_objects(tumour.astype(int))[0], margins, strict=True)
-    box = np.zeros(tumour.shape, bool)
-    box[tuple(slice(max(s.start - before, 0), s.stop + after) for s, (before, after) in spans)] = True
-    options = {"mask": box, "spacing": scan.header.get_zooms(), "channel_axis": None}
-    return scan.get_fdata(dtype=np.float32), np.where(box, 1 + tumour, 0), options
-
-
-def cases(folder, copy):
-    for path in sorted((folder / "images").iterdir()):
-        if path.name.endswith(".nii.gz"):
-            yield volume_case(path, folder / "truth" / path.name)
-            continue
-        image, truth = (np.array(PIL.Image.open(p)) for p in (path, folder / "truth" / f"{path.stem}.png"))
-        image, truth = COPIES[copy](image, truth) if copy else (image, truth)
-        classes = np.unique(truth[truth > 0])
-        if len(classes) > 1:
-            truth = np.searchsorted(classes, truth, side="right")
-            yield image, truth, {"channel_axis": -1 if image.ndim == 3 else None}
-
-
-def strokes(truth):
-    """For each class, one straight stroke through its deepest pixel, the way that stays in it longest."""
-    hints = np.zeros(truth.shape, np.uint8)
-    for label in range(1, truth.max() + 1):
-        inside = np.pad(truth == label, STROKE_LENGTH)
-        centre = np.unravel_index(ndimage.distance_transform_edt(inside).argmax(), inside.shape)
-        along = np.linspace(-STROKE_LENGTH / 2, STROKE_LENGTH / 2, 2 * STROKE_LENGTH)
-        lines = [
-            tuple(np.rint(c + along * slope).astype(int) for c, slope in zip(centre, way, strict=True))
-            for angle in np.arange(12) * np.pi / 12
-            for way in [(np.sin(angle), np.cos(angle), 0)[: truth.ndim]]
-        ]
-        stroke = np.zeros(inside.shape, bool)
-        stroke[max(lines, key=lambda line: inside[line].sum())] = True
-        stroke = ndimage.maximum_filter(stroke, STROKE_WIDTH) & inside
-        hints[stroke[(slice(STROKE_LENGTH, -STROKE_LENGTH),) * truth.ndim]] = label
-    return hints
-
-
-def error_ranking(result, truth):
-    """How well confidence, and distance from a boundary, tell right pixels from wrong ones (AUROC)."""
-    labels, known = result.labels, truth > 0
-    names = np.zeros(result.n_classes + 1, int)
-    rows, columns = linear_sum_assignment(metrics.overlaps(labels, truth), maximize=True)
-    names[np.unique(labels[labels > 0])[rows]] = columns + 1
-    right = (names[labels] == truth)[known]
-    spread = labels[tuple(ndimage.distance_transform_edt(labels == 0, return_indices=True)[1])]
-    depth = ndimage.distance_transform_edt(ndimage.morphological_gradient(spread, 3) == 0)
-    return [roc_auc_score(right, values[known]) for values in (result.confidence, depth)]
-
-
-def measure(folder, given):
-    settings = {name: value for name in ("features", "method") if (value := getattr(given, name))}
-    rows, near = [], {}
-    for image, truth, options in cases(folder, given.copy):
-        count, ranking = int(truth.max()), []
-        if given.baseline:
-            labels = baseline(image, count, **options)
-        else:
-            hints = strokes(truth) if given.hints else None
-            result = texseg.segment(
-                image, "auto" if given.auto_k else count, hints=hints, seed=given.seed, **options, **settings
-            )
-            labels, ranking = result.labels, error_ranking(result, truth) if given.confidence else []
-        scores = metrics.accuracy(labels, truth), metrics.prague(labels, truth)["cs"]
-        rows.append([*scores, metrics.mean_iou(labels, truth), *ranking])
-        near.setdefault(count, []).append(abs(len(np.unique(labels[truth > 0])) - count) <= 1)
-    # Each true K weighs the same, however many images have it.
-    within_one = [np.mean([np.mean(hits) for hits in near.values()])] if given.auto_k else []
-    print_row((folder.name, str(len(rows)), *(f"{100 * v:.1f}" for v in [*np.mean(rows, 0), *within_one])))
+def measure(folder, task, copy, settings):
+    """A list of scores, which is empty where the task does not apply to the set."""
+    if task == "boxes":
+        return [boxes(folder, settings)]
+    if folder.name in labelled_sets.NEEDS_STROKES and task not in ("strokes", "taught"):
+        return []
+    cases = labelled_sets.cases(folder)
+    if task == "gabor" and cases[0].truth.ndim == 3:
+        return []
+    if copy:
+        cases = [COPIES[copy](case) for case in cases if case.truth.ndim == 2]
+    if task in EACH_ALONE:
+        return [EACH_ALONE[task](case, settings) for case in cases]
+    return [] if folder.name in labelled_sets.UNSHARED_CLASSES else [study(cases, settings, task == "taught")]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("sets", nargs="*")
-    parser.add_argument("--features")
-    parser.add_argument("--method")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("sets", nargs="*", help="names, or `real` or `mosaics`")
+    parser.add_argument("--task", default="given", choices=[*EACH_ALONE, "study", "taught", "boxes"])
     parser.add_argument("--copy", choices=COPIES, help="alter each picture first")
-    modes = parser.add_mutually_exclusive_group()
-    modes.add_argument("--auto-k", action="store_true", help="do not give the number of classes")
-    modes.add_argument("--hints", action="store_true", help="give one short stroke for each class")
-    modes.add_argument("--confidence", action="store_true", help="also score the confidence map")
-    modes.add_argument("--baseline", action="store_true", help="score Gabor + K-means, or Otsu for a volume")
-    given = parser.parse_args()
-    extra = ("AUROC of confidence", "AUROC of distance") * given.confidence + ("K within 1",) * given.auto_k
-    print_header(("Set", "Images", "Accuracy", "CS", "Mean IoU", *extra))
-    for name in given.sets or sorted(path.parent.name for path in given.data.glob("*/truth")):
-        measure(given.data / name, given)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    for name in ("features", "method", "detail"):
+        parser.add_argument(f"--{name}")
+    asked = parser.parse_args()
+    settings = {name: value for name in ("features", "method", "detail") if (value := getattr(asked, name))}
+    means = []
+    for name in labelled_sets.set_names(asked.data, asked.sets):
+        runs = (
+            measure(asked.data / name, asked.task, asked.copy, settings | {"seed": s}) for s in asked.seeds
+        )
+        if scores := [score for run in runs for score in run]:
+            if not means:
+                print_header(("Set", *scores[0]))
+            means.append(100 * np.mean([list(score.values()) for score in scores], axis=0))
+            print_row((name, *(f"{value:.1f}" for value in means[-1])))
+    print_row(("Mean", *(f"{value:.1f}" for value in np.mean(means, axis=0))))
 
 
 if __name__ == "__main__":

@@ -18,14 +18,7 @@ SAMPLE_STEP = 23
 
 
 def baseline(image, n_classes, channel_axis=None, mask=None, spacing=None):
-    """Labels 1..K of an 8-bit grey or RGB picture, with the arguments of `texseg.segment`.
-
-    With a mask the image is taken for a PET volume, where the usual tool is Otsu's threshold.
-    """
-    if mask is not None:
-        from skimage.filters import threshold_otsu
-
-        return np.where(image > threshold_otsu(image[mask]), 2, 1)
+    """Labels 1..K of an 8-bit grey or RGB picture, with the arguments of `texseg.segment`."""
     scaled = image.astype(np.float32) / 255
     channels = [scaled] if channel_axis is None else cv2.split(cv2.cvtColor(scaled, cv2.COLOR_RGB2Lab))
     energies = [
@@ -33,8 +26,23 @@ def baseline(image, n_classes, channel_axis=None, mask=None, spacing=None):
     ]
     vectors = np.stack([cv2.GaussianBlur(m, (0, 0), SMOOTHING).ravel() for m in (*channels, *energies)], 1)
     vectors = (vectors - vectors.mean(axis=0)) / (vectors.std(axis=0) + 1e-9)
-    clusters = KMeans(n_classes, n_init=5, random_state=0).fit(vectors[::SAMPLE_STEP])
-    return clusters.predict(vectors).reshape(image.shape[:2]) + 1
+    return clustered(vectors, n_classes, mask).reshape(image.shape[:2])
+
+
+def tone_baseline(image, n_classes, channel_axis=None, mask=None, spacing=None):
+    """K-means on lightly smoothed colour or intensity, which comes to the best thresholds."""
+    from scipy.ndimage import gaussian_filter
+
+    values = image.astype(np.float32)
+    planes = [values] if channel_axis is None else cv2.split(cv2.cvtColor(values / 255, cv2.COLOR_RGB2Lab))
+    sigma = 2 if planes[0].ndim == 2 else 0.5
+    vectors = np.stack([gaussian_filter(plane, sigma).ravel() for plane in planes], 1)
+    return clustered(vectors, n_classes, mask).reshape(planes[0].shape)
+
+
+def clustered(vectors, n_classes, mask):
+    sample = vectors if mask is None else vectors[mask.ravel()]
+    return KMeans(n_classes, n_init=5, random_state=0).fit(sample[::SAMPLE_STEP]).predict(vectors) + 1
 
 
 def gabor_energy(lightness, wavelength, angle):

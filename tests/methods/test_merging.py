@@ -23,7 +23,7 @@ def parts():
     rng = np.random.default_rng(0)
     labels = rng.integers(6, size=(6, 7)).repeat(4, 0).repeat(4, 1)
     table = np.float32(rng.normal(size=(3, 6))[:, labels] + rng.normal(0, 0.5, (3, *labels.shape)))
-    graph = Graph.of([table], [np.ones(labels.shape, bool)], (8.0, 8.0))
+    graph = Graph.of([table], [np.ones(labels.shape, bool)], [np.zeros(labels.shape)], (8.0, 8.0))
     return Partitioner(graph, graph.vectors, np.zeros(len(graph), int), 1), labels.ravel()
 
 

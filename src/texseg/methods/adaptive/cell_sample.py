@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, trim
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.features.cells import cell_of, cell_windows
 from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.adaptive.graph import Graph
+from texseg.methods.adaptive.outliers import are_extreme
 from texseg.methods.adaptive.pixels import Pixels, Vocabulary
 from texseg.numerics.raster import block_means, pitch_of
 from texseg.study.study import Study
@@ -69,9 +70,10 @@ class CellSample:
     def graph(self) -> Graph:
         block = tuple(node // cell for node, cell in zip(self.node, self.cell, strict=True))
         tables = parallel_map(lambda table: block_means(table, block), self.tables)
-        return Graph.of(
-            tables, self._active(self.node), tuple(np.multiply(self.node, self.steps) / self.scale)
-        )
+        brightness = (trim(Pixels.of(window, self.reach).brightness, self.reach) for window in self.windows)
+        extremes = [block_means(are_extreme(values), self.node) for values in brightness]
+        sides = tuple(np.multiply(self.node, self.steps) / self.scale)
+        return Graph.of(tables, self._active(self.node), extremes, sides)
 
     def hints(self) -> Array:
         """Each node's hinted label, or 0."""

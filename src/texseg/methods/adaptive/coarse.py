@@ -26,7 +26,7 @@ from texseg.study.study import Study
 
 _SMOOTHNESS_BY_SIZE = (0.35, 0.9, 1.15), (0.6, 0.95, 2.3)
 _SMALL_REGIONS = 0.6  # below this region size, each cell is a node
-_STEADY = 0.32  # nodes that are less steady than this are noisy, and need more smoothing
+_STEADY = 0.26  # nodes that are less steady than this are noisy, and need more smoothing
 _VOTING_NODES = 4096
 _AMPLE_NODES = 1300  # in a smaller graph, parts differ by chance
 _BOUNDARY_PRICE = 3.2  # at smoothness 1, for each side of a cell

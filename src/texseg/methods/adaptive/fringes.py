@@ -39,7 +39,8 @@ class Fringes:
     def _donors(self, tones: Array, active: Array) -> tuple[Array, Array]:
         """The flat indices of the cells in fringes, and of those that stand in for them."""
         ndim, steps = active.ndim, _steps(tones)
-        roughness = opened(_smoothed(steps), (2 * self.reach + 3,) * ndim)
+        # Padded with calm, so that an edge near the border is not taken for a rough region.
+        roughness = trim(opened(np.pad(_smoothed(steps), 1), (2 * self.reach + 3,) * ndim), (1,) * ndim)
         edges = active & (steps > np.maximum(self.strength * roughness, self.least_step))
         if not edges.any():
             return np.zeros(0, int), np.zeros(0, int)

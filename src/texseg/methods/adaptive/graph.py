@@ -6,13 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.numerics.neighbours import opened
+from texseg.methods.adaptive.outliers import tamed
 from texseg.numerics.potts import Lattice, relative_steps
 
 MOST_LAG = 8  # in nodes: the gap between two windows
-_USUAL, _OUTLYING = 0.9, 1.5  # a quantile of the distances from the median, and the factor on it
-_OUTLIER_WEIGHT = 0.1
-_OUTLIER_WIDTH = {2: 36, 3: 8}  # pixels, at scale 1
 
 
 @dataclass(frozen=True)
@@ -27,25 +24,21 @@ class Graph:
     _pairs: dict[int, Array] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, tables: list[Array], actives: list[Array], sides: tuple[float, ...]) -> "Graph":
+    def of(
+        cls, tables: list[Array], actives: list[Array], extremes: list[Array], sides: tuple[float, ...]
+    ) -> "Graph":
         """``tables`` are ``(entries, *grid)``, and ``actives`` say which of their places count.
 
-        ``sides`` are those of a node, in pixels at scale 1.
+        ``extremes`` are each place's share of black or white, and ``sides`` a node's, in pixels at scale 1.
         """
-        shapes = np.array([active.shape for active in actives])
-        starts = np.cumsum([0, *(shapes[:, 0] + MOST_LAG)])
-        stacked = np.zeros((starts[-1], *shapes.max(axis=0)[1:]), bool)
-        for start, active in zip(starts, actives, strict=False):
-            stacked[start:][tuple(map(slice, active.shape))] = active
+        stacked = _stacked(actives)
         nodes = np.full(stacked.shape, -1)
         nodes[stacked] = np.arange(np.count_nonzero(stacked))
         vectors = np.concatenate([rows_of(t, a) for t, a in zip(tables, actives, strict=True)])
-        vectors, outlying = _winsorised(
-            vectors, stacked, tuple(int(_OUTLIER_WIDTH[len(sides)] / side) | 1 for side in sides)
-        )
+        vectors, weights = tamed(vectors, stacked, _stacked(extremes), sides)
         mean = np.full(len(vectors), 1 / len(vectors), np.float32) @ vectors
         vectors = np.subtract(vectors, mean, order="C")
-        return cls(vectors, mean, np.where(outlying, _OUTLIER_WEIGHT, 1), nodes, relative_steps(sides))
+        return cls(vectors, mean, weights, nodes, relative_steps(sides))
 
     def __len__(self) -> int:
         return len(self.vectors)
@@ -85,22 +78,13 @@ class Graph:
         )
 
 
-def _winsorised(vectors: Array, active: Array, widths: Shape) -> tuple[Array, Array]:
-    """With small or thin outliers drawn in towards the median, which bounds what a glint or a hair can do.
-
-    A region that is at least ``widths`` across stays as it is, however much it stands out. Also returns
-    which rows were moved.
-    """
-    centre = np.median(vectors[:: 1 + len(vectors) // 512], axis=0)
-    offsets = vectors - centre
-    radii = np.zeros(active.shape, np.float32)
-    radii[active] = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-    usual = np.quantile(radii[active], _USUAL)
-    if usual < 1e-2 * radii.max():  # on a plain ground, the outliers are all there is to see
-        return vectors, np.zeros(len(vectors), bool)
-    limits = _OUTLYING * np.maximum(opened(radii, widths)[active], np.float32(usual))
-    offsets *= (limits / np.maximum(radii[active], limits))[:, None]
-    return offsets + centre, radii[active] > limits
+def _stacked(grids: list[Array]) -> Array:
+    shapes = np.array([grid.shape for grid in grids])
+    starts = np.cumsum([0, *(shapes[:, 0] + MOST_LAG)])
+    stacked = np.zeros((starts[-1], *shapes.max(axis=0)[1:]), grids[0].dtype)
+    for start, grid in zip(starts, grids, strict=False):
+        stacked[start:][tuple(map(slice, grid.shape))] = grid
+    return stacked
 
 
 def _runs(nodes: Array, axis: int, offsets: Shape) -> Array:

@@ -11,7 +11,7 @@ from texseg.methods.adaptive.weights import BY_APPEARANCE, IN_CONTEXT
 
 CONFUSED = 0.12  # of the nodes: classes with more that look like another are in doubt
 _MOST_PHASES = 8
-_CLEARER, _LONGER = 0.55, 2.3
+_CLEARER, _LONGER = 0.8, 2.3
 TIDY_AT = 10  # the number of classes at which the nodes are assigned afresh
 
 
