@@ -18,7 +18,7 @@ from tuning.examples import folds, labelled_sets, score_name, single_textures, s
 
 MOST_CLASSES = 15
 RIDGE, LEAST_ERROR = 0.0003, 0.02
-MOSAIC_WEIGHT = 3  # only there is the true number of classes beyond doubt
+MOSAIC_WEIGHT = 6  # only there is the true number of classes beyond doubt
 
 
 def levels(job):

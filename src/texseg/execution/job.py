@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
 from texseg.base.boxes import region_shape
+from texseg.base.cached import cached_property
 from texseg.base.memory import READING_BYTES
 from texseg.execution.journal import Journal
 from texseg.execution.recent import RecentWindows

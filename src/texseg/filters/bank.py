@@ -4,12 +4,12 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape, trim
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError, check_range
 from texseg.base.threads import parallel_map
 from texseg.filters.masks import MAX_LENGTH, REACH, direction_at, sample_gabor

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base import limits, units
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError, reading
 from texseg.base.views import View
 from texseg.image.coding import Coding

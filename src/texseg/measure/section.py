@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from PIL import Image as Pillow
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base.boxes import blocks, region_shape, streaming_size
+from texseg.base.cached import cached_property
 from texseg.execution.lazy import is_dask
 from texseg.execution.spill import new_store
 from texseg.image.image import Image

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.base.cached import cached_property
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.numerics.kmeans import Anchors

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from texseg.arrays import Array
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError
 from texseg.base.version import __version__
 from texseg.execution.job import Job, Product

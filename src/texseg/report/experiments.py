@@ -1,7 +1,6 @@
 """The experiments of the two papers, each as the content of a chapter of the comparison page."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from PIL import Image as Pillow
 from texseg import api
 from texseg.arrays import Array
 from texseg.base import limits
+from texseg.base.cached import cached_property
 from texseg.features import Energy, Fractal, Wavelet
 from texseg.methods import IterativeKMeans, KMeans
 from texseg.report import drawing

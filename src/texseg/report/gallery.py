@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from PIL import Image as Pillow
@@ -10,6 +9,7 @@ from scipy import ndimage
 
 from texseg import metrics
 from texseg.arrays import Array
+from texseg.base.cached import cached_property
 from texseg.base.limits import MAX_CLASSES
 from texseg.image.classes import class_table
 from texseg.measure import contrast, overlay

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes, units
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError
 from texseg.image.image import Image
 from texseg.io import read_hints, read_labels, read_mask

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
 from texseg.base.boxes import region_shape
+from texseg.base.cached import cached_property
 from texseg.base.memory import DEFAULT_MEMORY, READING_BYTES, working_memory
 from texseg.base.threads import Gate
 from texseg.io.reading import as_image

@@ -1,13 +1,13 @@
 """The local fractal dimension, by the variation method, of each Gabor response (Charalampidis)."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError, check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import single_channel

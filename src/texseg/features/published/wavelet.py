@@ -7,13 +7,14 @@ computed once, and the tree's entries are shifted views of them.
 import itertools
 import math
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from texseg.arrays import Array, Shape, trim
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError, check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock, channel_labels, single_channel

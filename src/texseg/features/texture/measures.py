@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.base.boxes import round_up
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError
 from texseg.base.threads import parallel_map
 from texseg.features.cells import cell_of

@@ -7,11 +7,12 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.cached import cached_property
 from texseg.filters.bank import GaborBank
 from texseg.numerics.raster import Raster
 

@@ -1,11 +1,11 @@
 """The cells and pixels that the adaptive method is fitted to."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from texseg.arrays import Array, Shape, trim
+from texseg.base.cached import cached_property
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.features.cells import cell_of, cell_windows

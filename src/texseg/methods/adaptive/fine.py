@@ -1,11 +1,11 @@
 """The fine reading: phases that differ in tone or colour, measured beside their boundaries."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.base.cached import cached_property
 from texseg.base.threads import checkpoint
 from texseg.features.tone import ToneExtractor
 from texseg.methods.adaptive.phase_labeller import PhaseLabeller, Phases

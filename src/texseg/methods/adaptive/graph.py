@@ -1,11 +1,11 @@
 """The cells of all sampled windows as one graph, with a feature vector at each node."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.cached import cached_property
 from texseg.methods.adaptive.outliers import tamed
 from texseg.numerics.potts import Lattice, relative_steps
 

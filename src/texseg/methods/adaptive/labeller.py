@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.cached import cached_property
 from texseg.features.base import Extractor
 from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.adaptive.graph import rows_of

@@ -1,11 +1,11 @@
 """Cutting the graph into more parts than there are classes, and tidying them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.base.cached import cached_property
 from texseg.base.threads import checkpoint
 from texseg.methods.adaptive.graph import Graph, covariance
 from texseg.methods.adaptive.metric import class_sums, distances, whitening
