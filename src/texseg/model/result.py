@@ -49,7 +49,6 @@ class Result(Generic[AnyModel]):
     _runner: Runner
     _recent: RecentWindows
     _fitted_here: bool = False  # whether the model comes from this image
-    # Not cached_property: on Python 3.11 all results would share its lock, and a fork would inherit it held.
     _found: dict[str, Any] = field(default_factory=dict, init=False)
 
     @classmethod

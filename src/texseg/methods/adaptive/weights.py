@@ -19,19 +19,19 @@ MERGING = {
 }
 # The log odds that the two most alike of K classes are textures of their own.
 SPLITTING = {
-    "distance": 0.83,
-    "overlap": -3.83,
-    "size": 7.41,
-    "thickness": 3.67,
-    "abruptness": 9.42,
-    "sharpness": 1.46,
-    "confusion": -2.24,
-    "contact": -0.18,
-    "count": 2.86,  # K: it offsets the size, since each of many classes is small
-    "fewness": -4.54,  # in a tiny image, parts differ by chance
-    "unevenness": 2.88,  # for K = 2: land cover or tissue may grade from one kind into the next
-    "first": 6.18,  # a constant for K = 2
-    "constant": 4.23,
+    "distance": 1.22,
+    "overlap": -3.2,
+    "size": 8.74,
+    "thickness": 4.46,
+    "abruptness": 9.8,
+    "sharpness": 1.82,
+    "confusion": -4.25,
+    "contact": 0.48,
+    "count": 3.28,  # K: it offsets the size, since each of many classes is small
+    "fewness": -5.23,  # in a tiny image, parts differ by chance
+    "unevenness": 3.47,  # for K = 2: land cover or tissue may grade from one kind into the next
+    "first": 6.04,  # a constant for K = 2
+    "constant": 4.41,
 }
 
 IN_CONTEXT = np.array(list(MERGING.values())).T.copy()
