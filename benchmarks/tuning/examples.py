@@ -57,7 +57,7 @@ def similar():
 def single_textures():
     rng = np.random.default_rng(0)
     images = [rng.normal(size=shape) for shape in [(64, 64), (128, 128), (300, 200), (40, 40, 40)]]
-    images += [datasets.mosaic((side, side), 1, seed=side)[0] for side in (64, 96, 128, 256, 384)]
+    images += [datasets.mosaic((side, side), 1, seed=side)[0] for side in range(64, 400, 16)]
     images += [
         photo()[:side, :side] for photo in (data.brick, data.grass, data.gravel) for side in (192, 512)
     ]

@@ -69,6 +69,12 @@ def save_hard():
     save("constant", np.zeros((16, 16, 1), np.uint8), "auto", similar[:32, :32] * 0)
     save("double-scale", section, 3, scale=2)
     save("five-bands", np.dstack([section[:96, :96], similar[:96, :96], similar[96:, 96:]]), 3)
+    lit = np.pad(np.uint8(section * np.linspace(0.3, 1, section.shape[1])[:, None]), ((2, 2), (2, 2), (0, 0)))
+    in_air = (np.hypot(*np.indices((192, 192)) - 96) < 80)[..., None] * (similar + np.int16(400))
+    save("framed-and-shaded", lit, 3, detail="coarse")
+    save("specimen-in-air", in_air, 4, detail="coarse")
+    save("fine-section", lit, 3, detail="fine")
+    save("fine-volume", volume.round().astype(np.int16)[..., None], 3, spacing=(2, 1, 1), detail="fine")
     save("energy+adaptive-hard", similar[:128, :128], 3, features="energy")
     save("texture+kmeans-hard", similar[:128, :128], 3, method="kmeans")
     for features, method in PUBLISHED:

@@ -30,8 +30,8 @@ _REACH = {2: 20, 3: 10}  # pixels: a class is measured within this of its bounda
 _FAR_WEIGHT = 0.02  # of the pixels beyond that
 # A hot lesion fills far less of a loose box than of a picture, and must outrank the outline of the body.
 _SIZE_POWER = {2: 1.0, 3: 0.5}
-_FLAT = 0.02  # of the mean squared slope: flatter pixels, such as air, count for less
-_RARE = 0.4  # of the largest class: a smaller one pays for its rarity, as in a Gaussian mixture
+_FLAT = 0.01  # of the mean squared slope: flatter pixels, such as air, count for less
+_RARE = 0.5  # of the largest class: a smaller one pays for its rarity, as in a Gaussian mixture
 _ITERATIONS, _BOUNDARY_ITERATIONS = 8, 6
 _MOST_PHASES = 8  # with more, nearly every pixel is near a boundary, and no two are distinct
 _NEIGHBOURHOOD = {2: 2.0, 3: 1.2}  # σ, in pixels

@@ -37,7 +37,7 @@ class PhaseLabeller:
     refiner: Refiner
     summary: dict[str, Any]
     lining: float  # more ``mixing`` where the pixel looks like a class that lies between two others
-    mixing: float = 1.0  # how much a slope widens every class: a pixel on an edge is a mix of its two sides
+    mixing: float = 0.5  # how much a slope widens every class: a pixel on an edge is a mix of its two sides
     most_cost: float = 5.0
 
     @property
