@@ -19,19 +19,19 @@ MERGING = {
 }
 # The log odds that the two most alike of K classes are textures of their own.
 SPLITTING = {
-    "distance": 1.22,
-    "overlap": -3.2,
-    "size": 8.74,
-    "thickness": 4.46,
-    "abruptness": 9.8,
-    "sharpness": 1.82,
-    "confusion": -4.25,
-    "contact": 0.48,
-    "count": 3.28,  # K: it offsets the size, since each of many classes is small
-    "fewness": -5.23,  # in a tiny image, parts differ by chance
-    "unevenness": 3.47,  # for K = 2: land cover or tissue may grade from one kind into the next
-    "first": 6.04,  # a constant for K = 2
-    "constant": 4.41,
+    "distance": 2.18,
+    "overlap": -4.55,
+    "size": 9.89,
+    "thickness": 6.73,
+    "abruptness": 5.93,
+    "sharpness": 1.89,
+    "confusion": -1.86,
+    "contact": 1.18,
+    "count": 4.83,  # K: it offsets the size, since each of many classes is small
+    "fewness": -3.82,  # in a tiny image, parts differ by chance
+    "unevenness": 2.75,  # for K = 2: land cover or tissue may grade from one kind into the next
+    "first": 3.57,  # a constant for K = 2
+    "constant": 0.13,
 }
 
 IN_CONTEXT = np.array(list(MERGING.values())).T.copy()
