@@ -16,8 +16,8 @@ from texseg.methods.adaptive.coarse import Regions
 from texseg.methods.adaptive.weights import SPLITTING
 from tuning.examples import folds, labelled_sets, score_name, single_textures, study_of
 
-MOST_CLASSES = 15
-RIDGE, LEAST_ERROR = 0.0003, 0.02
+MOST_CLASSES, STARTS = 15, 8
+RIDGE, LEAST_ERROR = 0.0001, 0.05
 MOSAIC_WEIGHT = 6  # only there is the true number of classes beyond doubt
 
 
@@ -31,6 +31,8 @@ def levels(job):
         score(result.model.with_classes(k).apply(case.image, **case.options).labels, case.truth)
         for k in counts
     ]
+    if name in ("single", "generated"):  # any other count is plainly wrong
+        scores = np.equal(counts, len(case.classes)) * scores
     return [cues[k] for k in counts[1:]], np.array(scores)
 
 
@@ -51,7 +53,11 @@ def fit(examples, names):
                 slope += (chances * (regrets - chances @ regrets)) @ cues
         return total, slope
 
-    return minimize(loss, np.zeros(examples[names[0]][0][0].shape[1]), jac=True, method="L-BFGS-B").x.round(2)
+    # The loss has several minima.
+    starts = np.random.default_rng(0).normal(0, 2, (STARTS, examples[names[0]][0][0].shape[1]))
+    return min(
+        (minimize(loss, start, jac=True, method="L-BFGS-B") for start in starts), key=lambda found: found.fun
+    ).x.round(2)
 
 
 def mean_score(examples, weights):

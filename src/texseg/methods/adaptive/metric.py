@@ -8,6 +8,7 @@ from texseg.methods.adaptive.graph import MOST_LAG, Graph
 _ALIKE = 0.7  # the share of pairs that are taken to lie within one texture
 _DIRECTIONS = 22
 _PAIRS = 4000
+_FAR_LAGS = (3, 4, 6)
 _LEAST_SIZE, _MOST_SIZE = 0.36, 1.45
 _ROUNDING = 1e-5  # of the total variance: the least within a class, even if that is flat
 
@@ -50,7 +51,8 @@ def region_size(graph: Graph, values: Array) -> float:
         return _LEAST_SIZE
     noise = 0.02 * float(np.vdot(values, values)) / len(values)
     beyond_grain = 0.75 * _covariance(graph, values, 8) / (max(_covariance(graph, values, 4), 0) + noise)
-    lasting = _far_covariance(graph, values) / near
+    # The least, since regions that recur evenly are alike again at their period.
+    lasting = min(_covariance(graph, values, lag) for lag in _FAR_LAGS) / near
     return float(np.clip(max(lasting, min(beyond_grain, 2 * lasting)) / 0.55, _LEAST_SIZE, _MOST_SIZE))
 
 
@@ -61,12 +63,8 @@ def steadiness(graph: Graph, values: Array) -> float:
 
 def unevenness(graph: Graph) -> float:
     """The share of the variance that lasts over several nodes, which is about 0 in a uniform texture."""
-    return _far_covariance(graph, graph.vectors) / (graph.covariance.trace() + 1e-12)
-
-
-def _far_covariance(graph: Graph, values: Array) -> float:
-    # Regions that recur evenly are alike again at their period.
-    return min(_covariance(graph, values, lag) for lag in (3, 4, 6))
+    lasting = np.mean([_covariance(graph, graph.vectors, lag) for lag in _FAR_LAGS])
+    return float(lasting / (graph.covariance.trace() + 1e-12))
 
 
 def _covariance(graph: Graph, values: Array, lag: int) -> float:

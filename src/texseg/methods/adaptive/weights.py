@@ -19,19 +19,19 @@ MERGING = {
 }
 # The log odds that the two most alike of K classes are textures of their own.
 SPLITTING = {
-    "distance": 2.18,
-    "overlap": -4.55,
-    "size": 9.89,
-    "thickness": 6.73,
-    "abruptness": 5.93,
-    "sharpness": 1.89,
-    "confusion": -1.86,
-    "contact": 1.18,
-    "count": 4.83,  # K: it offsets the size, since each of many classes is small
-    "fewness": -3.82,  # in a tiny image, parts differ by chance
-    "unevenness": 2.75,  # for K = 2: land cover or tissue may grade from one kind into the next
-    "first": 3.57,  # a constant for K = 2
-    "constant": 0.13,
+    "distance": 2.55,
+    "overlap": -3.58,
+    "size": 10.89,
+    "thickness": 9.14,
+    "abruptness": 6.84,
+    "sharpness": 4.44,
+    "confusion": -1.36,
+    "contact": 1.53,
+    "count": 7.16,  # K: it offsets the size, since each of many classes is small
+    "fewness": -0.37,  # in a tiny image, parts differ by chance
+    "unevenness": 7.57,  # for K = 2: land cover or tissue may grade from one kind into the next
+    "first": 9.71,  # a constant for K = 2
+    "constant": -1.55,
 }
 
 IN_CONTEXT = np.array(list(MERGING.values())).T.copy()
