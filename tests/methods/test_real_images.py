@@ -40,6 +40,14 @@ def test_a_frame_changes_nothing_inside_it_and_takes_the_nearest_label(width, va
         assert agreement(plain.model.apply(framed).labels, expected) >= 0.999
 
 
+def test_a_frame_within_a_frame():
+    image = 100 + 20 * datasets.regions((160, 192), 2) + noise((160, 192), 3)
+    framed = np.pad(np.pad(image, ((0, 2), (0, 0)), constant_values=20), 10, constant_values=255)
+    np.testing.assert_array_equal(
+        texseg.segment(framed, 2).labels[10:-12, 10:-10], texseg.segment(image, 2).labels
+    )
+
+
 def test_a_frame_on_a_dask_image_and_under_resampling():
     dask_array = pytest.importorskip("dask.array")
     image = datasets.mosaic((128, 160), 2)[0]

@@ -17,22 +17,32 @@ class FrameFinder:
 
     widest: int = 24  # pixels, and never over an eighth of the image
     widest_uneven: int = 4  # a wider frame must also be of one colour
+    most_nested: int = 3  # a scan's dark line may lie inside an editor's margin
     abruptness: float = 5.0  # of the step, over those between the picture's own lines
     least_step: float = 0.05  # of the range of values; a frame of one colour varies by less
 
     def picture(self, source: Source) -> Region:
         """The part of a source's own grid that lies inside any frame."""
-        shape = source.upright.shape
-        half = _JUDGED_LENGTH[len(shape)] // 2
-        middle = boxes.overlap(tuple(slice(n // 2 - half, n // 2 + half) for n in shape), boxes.whole(shape))
-        inside = []
-        for axis, length in enumerate(shape):
-            depth = 2 * min(self.widest, length // 8) + 1  # as many lines again show what the picture is like
+        inside = boxes.whole(source.upright.shape)
+        for _ in range(self.most_nested):
+            outer, inside = inside, self._within(source, inside)
+            if inside == outer:
+                break
+        return inside
+
+    def _within(self, source: Source, box: Region) -> Region:
+        half = _JUDGED_LENGTH[len(box)] // 2
+        centres = [(span.start + span.stop) // 2 for span in box]
+        middle, inside = boxes.overlap(tuple(slice(at - half, at + half) for at in centres), box), []
+        for axis, span in enumerate(box):
+            # As many lines again as the widest frame show what the picture is like.
+            depth = 2 * min(self.widest, (span.stop - span.start) // 8) + 1
+            ends = (slice(span.start, span.start + depth), 1), (slice(span.stop - depth, span.stop), -1)
             first, last = (
-                self._width(source, (*middle[:axis], span, *middle[axis + 1 :]), axis, inwards)
-                for span, inwards in ((slice(0, depth), 1), (slice(length - depth, length), -1))
+                self._width(source, (*middle[:axis], strip, *middle[axis + 1 :]), axis, inwards)
+                for strip, inwards in ends
             )
-            inside.append(slice(first, length - last))
+            inside.append(slice(span.start + first, span.stop - last))
         return tuple(inside)
 
     def _width(self, source: Source, strip: Region, axis: int, inwards: int) -> int:

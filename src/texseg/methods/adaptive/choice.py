@@ -17,7 +17,9 @@ def reason_for_fine(study: Study, texture: TextureExtractor, regions: Regions, t
     if regions.cells.region_size >= _LARGE_REGIONS:
         return None
     trials = [tones.clustering(count) for count in tones.counts[:3] if count > 1]
-    if any(trial.separation > DISTINCT and trial.intricacy > _INTRICATE for trial in trials):
+    # A class that pays for its rarity is pushed into the tail of a hump, and looks too distinct there.
+    distinct = [trial for trial in trials if trial.separation > DISTINCT + trial.phases.penalties.max()]
+    if any(trial.intricacy > _INTRICATE for trial in distinct):
         return "it holds distinct phases, in fine detail"
     if not trials or trials[0].separation > _OVERWHELMING:
         return None
