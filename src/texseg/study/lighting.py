@@ -12,6 +12,7 @@ from texseg.numerics.shading import GainFit, Shading, fit_log_gain
 from texseg.study.source import Source
 
 _BLOCK_SIDE, _MOST_BLOCKS = 512, 16  # a large image is read only in so many blocks along each axis
+_MOST_ADDED_VARIANCE = 0.75  # of the values, by removing a drift
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class ShadingFinder:
         # Among intricate phases most pairs span an edge, and the drift shows in the values themselves.
         share = first.share * (1 + self.boost * max(first.explained, 0) ** 2) if first else 0
         if first is None or share <= self.least_share:
+            return None
+        # A regular weave can beat against the lattice and pass for a drift, but removing that makes one.
+        if first.explained < -_MOST_ADDED_VARIANCE:
             return None
         # A file need not say where black is, but contrast grows with the height above it. Glare adds none.
         depth = float(np.clip(1.5 / max(1 + first.contrast_slope, 1e-3) - 0.5, *self.depths))
