@@ -97,3 +97,9 @@ def output_of(process):
             process.kill()
     assert process.returncode == 0
     return output.strip()
+
+
+def blurred_scan(uptake, unevenness=5):
+    rng = np.random.default_rng(0)
+    patchy = np.exp(unevenness * ndimage.gaussian_filter(rng.normal(size=uptake.shape), 1.5))
+    return ndimage.gaussian_filter((1 + 3 * uptake) * patchy + rng.normal(0, 0.5, uptake.shape), 1.2)

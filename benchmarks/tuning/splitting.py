@@ -25,12 +25,10 @@ def levels(job):
     """For each K from 1: the sum of the cues of its splits, and its score."""
     name, case = job
     cues = Regions(*study_of(case), None, None).split_cues()
-    result, score = case.segment("auto", detail="coarse", workers=1), getattr(metrics, score_name(name))
+    model = case.segment("auto", detail="coarse", workers=1).model
+    result, score = model.apply(case.image, **case.options, workers=1), getattr(metrics, score_name(name))
     counts = range(1, min(MOST_CLASSES, len(cues) + 1) + 1)
-    scores = [
-        score(result.model.with_classes(k).apply(case.image, **case.options).labels, case.truth)
-        for k in counts
-    ]
+    scores = [score(result.with_classes(k).labels, case.truth) for k in counts]
     if name in ("single", "generated"):  # any other count is plainly wrong
         scores = np.equal(counts, len(case.classes)) * scores
     return [cues[k] for k in counts[1:]], np.array(scores)

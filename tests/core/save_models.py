@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import tiny_network
-from core_helpers import COVER, scene
+from core_helpers import COVER, blurred_scan, scene
 from skimage import data
 
 import texseg
@@ -75,6 +75,8 @@ def save_hard():
     save("specimen-in-air", in_air, 4, detail="coarse")
     save("fine-section", lit, 3, detail="fine")
     save("fine-volume", volume.round().astype(np.int16)[..., None], 3, spacing=(2, 1, 1), detail="fine")
+    lesion = blurred_scan(abs(np.linalg.norm(np.indices((36, 36, 36)) - 18, axis=0) - 9) < 3)
+    save("cold-core", np.int16(100 * lesion)[..., None], 2, detail="fine")
     save("energy+adaptive-hard", similar[:128, :128], 3, features="energy")
     save("texture+kmeans-hard", similar[:128, :128], 3, method="kmeans")
     for features, method in PUBLISHED:

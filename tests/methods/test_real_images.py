@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from core_helpers import agreement, tiled
+from core_helpers import agreement, blurred_scan, tiled
 from scipy import ndimage
 from skimage import data
 from skimage.measure import label
@@ -199,3 +199,21 @@ def test_no_specks_are_left():
 def test_settings_that_cannot_be_met_are_refused(settings, message):
     with pytest.raises(TexsegError, match=message):
         texseg.segment(noise((32, 32)), 2, **settings)
+
+
+def test_a_lesion_keeps_its_cold_core():
+    radius = np.linalg.norm(np.indices((44, 44, 44)) - 22, axis=0)
+    labels = texseg.segment(blurred_scan((radius < 14) & (radius > 7)), 2, detail="fine").labels
+    assert (labels[radius < 7] == 2).all() and np.mean(labels[radius > 17] == 1) > 0.98
+
+
+def test_an_even_shell_stays_hollow():
+    radius = np.linalg.norm(np.indices((44, 44, 44)) - 22, axis=0)
+    labels = texseg.segment(blurred_scan((radius < 15) & (radius > 6), 0), 2, detail="fine").labels
+    assert (labels[radius < 4] == 1).all() and (labels[abs(radius - 10) < 2] == 2).all()
+
+
+def test_the_gaps_between_grains_are_no_cores():
+    radius = np.linalg.norm(np.indices((54, 54, 54)) % 18 - 9, axis=0)
+    labels = texseg.segment(blurred_scan(radius < 5), 2, detail="fine").labels
+    assert np.mean(labels[radius < 3] == 2) > 0.8 and np.mean(labels[radius > 8] == 1) > 0.98

@@ -10,6 +10,12 @@ NEARBY, CONFUSED, LINKS, EDGE, STEP = range(5)
 DISTANCE, OVERLAP, SIZE, THICKNESS, CONTACT, SURROUNDINGS, ABRUPTNESS, SHARPNESS, CONFUSION = range(9)
 N_CUES = 9
 
+# The entropies at which each row of weights holds alone: of three equal classes, and of five or six.
+_FEW, _MANY = 1.0, 1.7
+# What keeps each cue's logarithm finite.
+_LEAST_OVERLAP, _LEAST_CONTACT, _LEAST_UNLIKENESS, _LEAST_SHARE = 0.02, 0.1, 0.01, 0.05
+_USUAL_ABRUPTNESS = 0.7
+
 
 @kernel
 def merge_parts(
@@ -49,7 +55,7 @@ def merge_parts(
                         rims[i] += pairs[i, j, LINKS] + pairs[j, i, LINKS]
                 for j in range(count):
                     mixes[i, j] = np.sqrt(pairs[i, j, NEARBY] / around)
-        many = min(max((entropy - 1.0) / 0.7, 0.0), 1.0)  # 0 for three equal classes, and 1 for five or six
+        many = min(max((entropy - _FEW) / (_MANY - _FEW), 0.0), 1.0)
         least, first, second = np.inf, 0, 0
         for i in range(count):
             for j in range(i + 1, count):
@@ -63,7 +69,7 @@ def merge_parts(
                 alike, cost = 0.0, 0.0
                 for k in range(count):
                     alike += mixes[i, k] * mixes[j, k]
-                found[SURROUNDINGS] = np.log(1.01 - alike)
+                found[SURROUNDINGS] = np.log(1 + _LEAST_UNLIKENESS - alike)
                 for k in range(N_CUES):
                     cost += found[k] * (weights[0, k] + many * (weights[1, k] - weights[0, k]))
                 if cost < least:
@@ -107,7 +113,7 @@ def _appearance_cues(
         apart, spread = apart + line * line, spread + along * line
         mean_i, mean_j = mean_i + line * points[i, k] * each_i, mean_j + line * points[j, k] * each_j
     out[DISTANCE] = np.log(distance)
-    out[OVERLAP] = np.log(max(spread - mean_i**2 - mean_j**2, 0.0) / apart**2 + 0.02)
+    out[OVERLAP] = np.log(max(spread - mean_i**2 - mean_j**2, 0.0) / apart**2 + _LEAST_OVERLAP)
 
 
 @kernel
@@ -127,9 +133,10 @@ def _boundary_cues(
     for k in range(points.shape[1]):
         line = points[i, k] / sizes[i] - points[j, k] / sizes[j]
         apart, step = apart + line * line, step + line * (pairs[i, j, STEP + k] - pairs[j, i, STEP + k])
-    prior = 0.05 * rim + 1  # where two parts hardly touch, their boundary is taken to be like the usual one
+    # Where two parts hardly touch, their boundary is taken to be like the usual one.
+    prior = _LEAST_SHARE * rim + 1
     out[THICKNESS] = np.log(size / rim)
-    out[CONTACT] = np.log(links / rim + 0.1)
-    out[ABRUPTNESS] = np.log(max((step / apart + 0.7 * prior) / (links + prior), 0.05))
+    out[CONTACT] = np.log(links / rim + _LEAST_CONTACT)
+    out[ABRUPTNESS] = np.log(max((step / apart + _USUAL_ABRUPTNESS * prior) / (links + prior), _LEAST_SHARE))
     out[SHARPNESS] = np.log(((pairs[i, j, EDGE] + pairs[j, i, EDGE]) / usual_edge + prior) / (links + prior))
-    out[CONFUSION] = np.log((pairs[i, j, CONFUSED] + pairs[j, i, CONFUSED]) / size + 0.05)
+    out[CONFUSION] = np.log((pairs[i, j, CONFUSED] + pairs[j, i, CONFUSED]) / size + _LEAST_SHARE)

@@ -1,15 +1,14 @@
 """Fitting the features and the method, in one of the default's two readings."""
 
-from dataclasses import replace
-
 from texseg.features.base import Extractor
 from texseg.features.texture import TextureExtractor
 from texseg.methods import Adaptive
 from texseg.methods.adaptive.choice import reason_for_fine
 from texseg.methods.adaptive.coarse import Regions
 from texseg.methods.adaptive.fine import Tones
-from texseg.methods.adaptive.occupancy import Levelled, without_empty_classes
+from texseg.methods.adaptive.occupancy import without_empty_classes
 from texseg.methods.base import Labeller
+from texseg.methods.refined import Levelled
 from texseg.model.recipe import Recipe
 from texseg.study.study import Study
 
@@ -29,8 +28,8 @@ def fit_reading(recipe: Recipe, study: Study) -> tuple[Extractor, Labeller]:
         if recipe.detail == "auto" and isinstance(extractor, TextureExtractor):
             reason = reason_for_fine(study, extractor, regions, tones)
     if recipe.detail == "fine" or reason:
-        extractor, labeller, windows = tones.extractor, tones.labeller(smoothness), tones.sample.windows
-        labeller = replace(labeller, summary=labeller.summary | ({"reason": reason} if reason else {}))
+        extractor, labeller = tones.extractor, tones.labeller(smoothness, reason)
+        windows = tones.sample.windows
     else:
         labeller, windows = regions.labeller(), regions.cells.sample.windows
     if not study.hint_labels:  # a painted class has its strokes, and must keep its number

@@ -12,7 +12,6 @@ from texseg.numerics.shading import GainFit, Shading, fit_log_gain
 from texseg.study.source import Source
 
 _BLOCK_SIDE, _MOST_BLOCKS = 512, 16  # a large image is read only in so many blocks along each axis
-_MOST_ADDED_VARIANCE = 0.75  # of the values, by removing a drift
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class ShadingFinder:
     least_share: float = 0.01  # of those differences that a drift must explain; texture explains less
     boost: float = 3.0  # of that share, for a drift that also explains the values themselves
     depths: tuple[float, float] = (0.5, 30.0)  # of black below the darkest value, in ranges
+    most_added_variance: float = 0.75  # of the values, by removing a drift
 
     def shading(self, source: Source) -> Shading | None:
         """``None`` for an evenly lit image, and for a volume, in which a smooth hump is often the subject."""
@@ -58,7 +58,7 @@ class ShadingFinder:
         if first is None or share <= self.least_share:
             return None
         # A regular weave can beat against the lattice and pass for a drift, but removing that makes one.
-        if first.explained < -_MOST_ADDED_VARIANCE:
+        if first.explained < -self.most_added_variance:
             return None
         # A file need not say where black is, but contrast grows with the height above it. Glare adds none.
         depth = float(np.clip(1.5 / max(1 + first.contrast_slope, 1e-3) - 0.5, *self.depths))

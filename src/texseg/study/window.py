@@ -34,6 +34,7 @@ class Window:
         self._cache: dict[Hashable, Any] = {}
         self._extractor: Extractor | None = None
         self._features: dict[Shape, FeatureBlock] = {}  # by pitch
+        self._latest: tuple[object, Any] = (None, None)
 
     @property
     def valid(self) -> Array | None:
@@ -60,6 +61,12 @@ class Window:
         if key not in self._cache:
             self._cache[key] = make()
         return self._cache[key]
+
+    def latest(self, maker: object, make: Callable[[], Value]) -> Value:
+        """Like ``cached``, but holding only what the last ``maker`` made."""
+        if self._latest[0] is not maker:
+            self._latest = (maker, make())
+        return self._latest[1]
 
     def valid_blocks(self, pitch: Shape) -> Array:
         """Which blocks of ``pitch`` pixels hold a valid one."""

@@ -28,7 +28,9 @@ _GROUP_WEIGHTS = {
 _GREY_WORDS = 0.7  # words of one plane largely repeat its tone and contrast
 _SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture counts for less
 _ONE_STEP = 0.4  # the share of the tones' spread left by one threshold, below which the rest is judged alone
-_SAMPLES = 3000
+_LEAST_ROUGHNESS = 0.1
+_GREY_WORD_SHARE = 3 / 8  # of the colour words: one plane's tones need few to cover them
+_SAMPLES = 9000  # with fewer, the words and so the classes change with the seed
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,9 @@ class Texture:
         def sample(rasters: list[Raster]) -> Array:
             return np.concatenate([r.at(where) for r, where in zip(rasters, positions, strict=True)], axis=1)
 
-        # One plane's tones need few words to cover them.
-        colour_words = self.n_words if len(measures.mixing) > 1 else -(-self.n_words * 3 // 8)
+        colour_words = (
+            self.n_words if len(measures.mixing) > 1 else math.ceil(self.n_words * _GREY_WORD_SHARE)
+        )
         extractor = replace(
             extractor,
             colours=codebook(sample([m.colours for m in measured]), colour_words, rng),
@@ -143,7 +146,7 @@ def _weights(groups: dict[str, list[str]], cells: Array, ndim: int) -> tuple[Arr
     roughness = np.median(np.linalg.norm(parts["contrast"][1:] ** 2, axis=0)) / spreads["tone"] / _SMOOTH
     # Air round a specimen widens the range of tones, and must not hide its textures.
     roughness *= max(1, _ONE_STEP / math.sqrt(1.0001 - separability(parts["tone"][0])))
-    textured = np.clip(roughness, 0.1, 1) ** 2
+    textured = np.clip(roughness, _LEAST_ROUGHNESS, 1) ** 2
     grey = _GREY_WORDS if len(groups["tone"]) == 1 else 1
     factors = {"tone": 1, "colour": grey * textured}
     weights = [_GROUP_WEIGHTS[ndim][g] * factors.get(g, textured) / spreads[g] for g in groups]

@@ -28,7 +28,8 @@ _SMOOTHNESS_BY_SIZE = (0.35, 0.9, 1.15), (0.6, 0.95, 2.3)
 _SMALL_REGIONS = 0.6  # below this region size, each cell is a node
 _STEADY = 0.26  # nodes that are less steady than this are noisy, and need more smoothing
 _VOTING_NODES = 4096
-_AMPLE_NODES = 1300  # in a smaller graph, parts differ by chance
+_VOTERS_OF_A_PART = 16  # where the even sample has missed it
+_LEAST_UNEVENNESS = 0.02
 _BOUNDARY_PRICE = 3.2  # at smoothness 1, for each side of a cell
 _HALO_CELLS = {2: 16, 3: 6}
 _CONFIDENCE_RADII = {2: (3, 7), 3: (2, 4)}
@@ -103,12 +104,11 @@ class Regions:
     def split_cues(self) -> dict[int, dict[str, float]]:
         """For each number of classes but the least, what tells whether its last split is a real one."""
         counts, graph = self.counts, self.cells.graph
-        shared = {"constant": 1.0, "fewness": np.log(max(1, _AMPLE_NODES / len(graph)))}
-        uneven, found = np.log(max(unevenness(graph), 0.02)), {}
+        uneven, found = np.log(max(unevenness(graph), _LEAST_UNEVENNESS)), {}
         for k in counts[1:]:
             evidence = np.mean([cut.evidence for cut in self.cuts(k) if cut.evidence is not None], axis=0)
             first = {"first": float(k == 2), "unevenness": uneven * (k == 2), "count": np.log(k)}
-            found[k] = dict(zip(MERGING, evidence, strict=True)) | shared | first
+            found[k] = dict(zip(MERGING, evidence, strict=True)) | first
         return found
 
     def scores(self) -> dict[int, float]:
@@ -167,7 +167,7 @@ class Regions:
         stages = {cut.parts: None for cuts in self.hierarchies for cut in cuts.values()}
         for labels in (parts.labels for parts in stages):
             for part in np.flatnonzero(np.bincount(labels, sampled) == 0):
-                sampled[np.flatnonzero(labels == part)[:16]] = True
+                sampled[np.flatnonzero(labels == part)[:_VOTERS_OF_A_PART]] = True
         return np.flatnonzero(sampled)
 
 

@@ -20,6 +20,7 @@ _MOST_MEMBERS = 12
 _WORK = 20_000_000  # links times parts, over all members: a larger graph has less noise, and needs fewer
 _NODES_AT_ONCE = 60_000  # over the members that are at work, which bounds their memory
 _VOTING_ROUNDS = 2
+_JUDGED_ONE_IN = 8  # of the nodes, in finding the most typical member
 
 
 def usual_points(graph: Graph, lag_factor: float) -> Array:
@@ -62,7 +63,7 @@ def consensus(cuts: list[Cut], nodes: Array) -> Partition:
 
     opinions = [cut.classes(nodes) for cut in cuts]
     table, count = np.array([opinion.labels for opinion in opinions], np.int16), len(opinions[0])
-    some = table[:, ::4].copy()
+    some = table[:, ::_JUDGED_ONE_IN].copy()
     typical = int(np.argmax([vote(some, labels, count, 0) for labels in some]))
     labels = table[typical].copy()
     vote(table, labels, count, _VOTING_ROUNDS)

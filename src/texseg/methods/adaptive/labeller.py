@@ -1,7 +1,7 @@
 """Labelling with one level of a fitted hierarchy."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.adaptive.graph import rows_of
 from texseg.methods.adaptive.metric import distances, whitening
 from texseg.methods.adaptive.pixels import Vocabulary
-from texseg.methods.base import Labelling
+from texseg.methods.refined import Levelled
 from texseg.methods.refiner import Refiner
 from texseg.methods.refiner.costs import ClassCosts
 from texseg.study.window import Window
@@ -31,7 +31,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class AdaptiveLabeller:
+class AdaptiveLabeller(Levelled):
     levels: dict[int, Level]
     n_classes: int
     mean: Array  # of the cells' feature vectors
@@ -45,24 +45,12 @@ class AdaptiveLabeller:
     unexplained: float = 15.0  # stands for a cell's squared distance in the directions that part no classes
 
     @property
-    def class_counts(self) -> tuple[int, ...]:
-        return tuple(sorted(self.levels))
-
-    def with_classes(self, n_classes: int) -> "AdaptiveLabeller":
-        return replace(self, n_classes=n_classes)
-
-    @property
     def alignment(self) -> Shape:
         return self.cell
 
     @property
-    def halo(self) -> Shape:
-        return self.refiner.halo
-
-    @property
     def bytes_per_pixel(self) -> int:
-        per_node = self.refiner.regulariser.bytes_per_sample(self.n_classes)
-        return 20 + round(per_node * (_BAND_SHARE + 0.5 / math.prod(self.cell)))
+        return 20 + round(super().bytes_per_pixel * (_BAND_SHARE + 0.5 / math.prod(self.cell)))
 
     @cached_property
     def _discriminants(self) -> Array:
@@ -85,8 +73,3 @@ class AdaptiveLabeller:
         costs[active] = distances(points, level.means @ directions, self.unexplained)
         at_pixels = self.vocabulary.pixel_costs(window, level.word_counts)
         return ClassCosts(window, np.moveaxis(costs, -1, 0), self.cell, at_pixels)
-
-    def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:
-        if self.n_classes == 1:
-            return Labelling.uniform(window.shape)
-        return self.refiner(self.costs(window, extractor), details)

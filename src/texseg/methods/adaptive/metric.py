@@ -10,6 +10,9 @@ _DIRECTIONS = 22
 _PAIRS = 4000
 _FAR_LAGS = (3, 4, 6)
 _LEAST_SIZE, _MOST_SIZE = 0.36, 1.45
+_MOSAIC_LASTING = 0.55  # the share of the near nodes' likeness that lasts in a mosaic
+_BEYOND_GRAIN = 0.75  # the weight of that share when it is taken from farther off
+_NOISE = 0.02  # of the variance, in a covariance
 _ROUNDING = 1e-5  # of the total variance: the least within a class, even if that is flat
 
 
@@ -49,11 +52,15 @@ def region_size(graph: Graph, values: Array) -> float:
     near = _covariance(graph, values, 2)
     if near <= 0:
         return _LEAST_SIZE
-    noise = 0.02 * float(np.vdot(values, values)) / len(values)
-    beyond_grain = 0.75 * _covariance(graph, values, 8) / (max(_covariance(graph, values, 4), 0) + noise)
+    noise = _NOISE * float(np.vdot(values, values)) / len(values)
+    beyond_grain = (
+        _BEYOND_GRAIN * _covariance(graph, values, 8) / (max(_covariance(graph, values, 4), 0) + noise)
+    )
     # The least, since regions that recur evenly are alike again at their period.
     lasting = min(_covariance(graph, values, lag) for lag in _FAR_LAGS) / near
-    return float(np.clip(max(lasting, min(beyond_grain, 2 * lasting)) / 0.55, _LEAST_SIZE, _MOST_SIZE))
+    return float(
+        np.clip(max(lasting, min(beyond_grain, 2 * lasting)) / _MOSAIC_LASTING, _LEAST_SIZE, _MOST_SIZE)
+    )
 
 
 def steadiness(graph: Graph, values: Array) -> float:

@@ -10,11 +10,8 @@ from texseg.arrays import Array
 from texseg.base.errors import TexsegWarning
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
-from texseg.methods.adaptive.labeller import AdaptiveLabeller
-from texseg.methods.adaptive.phase_labeller import PhaseLabeller
+from texseg.methods.refined import Levelled
 from texseg.study.window import Window
-
-Levelled = AdaptiveLabeller | PhaseLabeller
 
 _MORE_LEVELS = 4
 

@@ -7,7 +7,8 @@ from texseg.numerics.neighbours import opened, window_total
 
 _WIDEST = {2: 36, 3: 8}  # pixels, at scale 1: a wider region stays as it is, however much it stands out
 _USUAL, _OUTLYING = 0.9, 1.5  # a quantile of the distances from the median, and the factor on it
-_WEIGHT = 0.05
+_WEIGHT = 0.05  # of an outlier, in the size of its part
+_PLAIN = 0.01  # the usual distance over the largest, on a plain ground
 _EXTREME_TONE = 0.48  # from the middle of the range: black or white
 _EXTREME_SHARE = 0.2  # of a node's pixels
 
@@ -27,7 +28,7 @@ def tamed(vectors: Array, active: Array, extreme: Array, sides: tuple[float, ...
     offsets, radii = vectors - centre, np.zeros(active.shape, np.float32)
     radii[active] = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     usual = np.quantile(radii[active], _USUAL)
-    if usual <= 1e-2 * radii.max():  # on a plain ground, the outliers are all there is to see
+    if usual <= _PLAIN * radii.max():  # on a plain ground, the outliers are all there is to see
         return vectors, np.ones(len(vectors))
     limits = _OUTLYING * np.maximum(opened(radii, widths), np.float32(usual))
     offsets *= (limits / np.maximum(radii, limits))[active, None]

@@ -1,13 +1,13 @@
 """Labelling each pixel with the phases of the fine reading."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.features.base import Extractor
-from texseg.methods.base import Labelling
+from texseg.methods.refined import Levelled
 from texseg.methods.refiner import Refiner
 from texseg.methods.refiner.costs import ClassCosts
 from texseg.numerics.neighbours import least_index
@@ -31,7 +31,7 @@ class Phases:
 
 
 @dataclass(frozen=True)
-class PhaseLabeller:
+class PhaseLabeller(Levelled):
     levels: dict[int, Phases]
     n_classes: int
     refiner: Refiner
@@ -41,23 +41,8 @@ class PhaseLabeller:
     most_cost: float = 5.0
 
     @property
-    def class_counts(self) -> tuple[int, ...]:
-        return tuple(sorted(self.levels))
-
-    def with_classes(self, n_classes: int) -> "PhaseLabeller":
-        return replace(self, n_classes=n_classes)
-
-    @property
     def halo(self) -> Shape:
         return tuple(reach + 1 for reach in self.refiner.halo)
-
-    @property
-    def alignment(self) -> Shape:
-        return (1,) * len(self.halo)
-
-    @property
-    def bytes_per_pixel(self) -> int:
-        return self.refiner.regulariser.bytes_per_sample(self.n_classes)
 
     def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
         phases, block = self.levels[self.n_classes], window.features(extractor)
@@ -70,11 +55,6 @@ class PhaseLabeller:
         ) / phases.variances.mean()
         costs /= 1 + mixing.take(least_index(costs)) * _squared_slopes(block.maps, window.steps)
         return ClassCosts(window, np.minimum(costs, np.float32(self.most_cost), out=costs), self.alignment)
-
-    def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:
-        if self.n_classes == 1:
-            return Labelling.uniform(window.shape)
-        return self.refiner(self.costs(window, extractor), details)
 
 
 def _squared_slopes(planes: Array, steps: tuple[float, ...]) -> Array:

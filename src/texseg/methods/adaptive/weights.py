@@ -19,19 +19,14 @@ MERGING = {
 }
 # The log odds that the two most alike of K classes are textures of their own.
 SPLITTING = {
-    "distance": 2.55,
-    "overlap": -3.58,
-    "size": 10.89,
-    "thickness": 9.14,
-    "abruptness": 6.84,
-    "sharpness": 4.44,
-    "confusion": -1.36,
-    "contact": 1.53,
-    "count": 7.16,  # K: it offsets the size, since each of many classes is small
-    "fewness": -0.37,  # in a tiny image, parts differ by chance
-    "unevenness": 7.57,  # for K = 2: land cover or tissue may grade from one kind into the next
-    "first": 9.71,  # a constant for K = 2
-    "constant": -1.55,
+    "distance": 4.98,
+    "size": 9.6,
+    "thickness": 11.01,
+    "abruptness": 7.87,
+    "sharpness": 4.98,
+    "count": 6.6,  # K: it offsets the size, since each of many classes is small
+    "unevenness": 10.08,  # for K = 2: land cover or tissue may grade from one kind into the next
+    "first": 12.79,  # a constant for K = 2
 }
 
 IN_CONTEXT = np.array(list(MERGING.values())).T.copy()

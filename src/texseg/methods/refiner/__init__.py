@@ -6,6 +6,7 @@ from texseg.arrays import Shape
 from texseg.methods.base import Labelling
 from texseg.methods.refiner.boundaries import BoundaryPlacer
 from texseg.methods.refiner.confidence import Confidence
+from texseg.methods.refiner.cores import Cores
 from texseg.methods.refiner.costs import ClassCosts
 from texseg.methods.refiner.regularisers import Regulariser
 
@@ -18,14 +19,18 @@ class Refiner:
     confidence: Confidence
     boundaries: BoundaryPlacer | None = None  # costs on pixels need none
     least_region: int = 0  # pixels: smaller regions go to their neighbours
+    cores: Cores | None = None
 
     @property
     def halo(self) -> Shape:
-        return self.regulariser.halo
+        halo = self.regulariser.halo
+        return tuple(a + b for a, b in zip(halo, self.cores.halo, strict=True)) if self.cores else halo
 
     def __call__(self, costs: ClassCosts, details: bool) -> Labelling:
         coarse = self.regulariser(costs)
         final = self.boundaries(costs, coarse.labels) if self.boundaries else coarse
+        if self.cores and costs.n_classes == 2:
+            final = replace(final, labels=self.cores.filled(final.labels, costs.window.valid))
         if self.least_region:
             from texseg.kernels.specks import without_specks
 

@@ -14,6 +14,15 @@ from texseg.numerics.raster import Raster
 
 Rating = tuple[Array, dict[str, Array]]  # the confidence, and any layers that come with it
 
+# The terms of the log odds in ``Surroundings``. They rank errors, and decide no label.
+_USUAL_ODDS = 2.4
+_OWN_LEAD, _FAR_LEAD = 0.5, 0.8
+_BOUNDARY_BESIDE, _BOUNDARIES_NEAR, _BOUNDARIES_FAR = 1.8, 3, 4.5
+_RIVAL, _RIVAL_RANGE = (
+    2,
+    5,
+)  # for another class that suits the pixel as well, and the cost over which that fades
+
 
 class Confidence(Protocol):
     def __call__(self, costs: ClassCosts, blocks: Array, final: Decision) -> Rating:
@@ -84,11 +93,12 @@ class Surroundings:
         np.put_along_axis(rivals, blocks[None], np.inf, 0)
         lead = np.arcsinh(rivals.min(axis=0) - own)
         edge = near_boundary(blocks, touching, active).astype(np.float32)
-        odds = 2.4 + 0.5 * lead - 3 * mean(edge, self.near) + mean(0.8 * lead - 4.5 * edge, self.far)
+        odds = _USUAL_ODDS + _OWN_LEAD * lead - _BOUNDARIES_NEAR * mean(edge, self.near)
+        odds += mean(_FAR_LEAD * lead - _BOUNDARIES_FAR * edge, self.far)
         odds = Raster(np.pad(odds, 1, "edge"), pitch, pitch).interpolated(window.shape)
         beside = window_total(near_boundary(final.labels, touching, window.valid), (2,) * blocks.ndim, None)
-        odds = odds - 1.8 * np.sqrt(beside.clip(0))
+        odds = odds - _BOUNDARY_BESIDE * np.sqrt(beside.clip(0))
         if final.band is not None and final.beliefs is not None:
             best, second = np.sort(final.beliefs, axis=1)[:, :2].T
-            odds.put(final.band, odds.take(final.band) - 2 * np.exp((best - second) / 5))
+            odds.put(final.band, odds.take(final.band) - _RIVAL * np.exp((best - second) / _RIVAL_RANGE))
         return (1 / (1 + np.exp(-odds))).astype(np.float32), {}

@@ -12,7 +12,7 @@ from texseg.methods import uniform
 from texseg.methods.adaptive import labeller, phase_labeller, pixels
 from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.published.labeller import CentreLabeller
-from texseg.methods.refiner import Refiner, boundaries, confidence, regularisers
+from texseg.methods.refiner import Refiner, boundaries, confidence, cores, regularisers
 from texseg.model.recipe import Recipe
 from texseg.study.corrections import Corrections
 from texseg.study.frames import FrameFinder
@@ -71,6 +71,7 @@ STORED_TYPES: dict[str, type] = {
     "Probability": confidence.Probability,
     "BoundaryPlacer": boundaries.BoundaryPlacer,
     "BoundaryPass": boundaries.BoundaryPass,
+    "Cores": cores.Cores,
     "Margin": confidence.Margin,
     "Membership": confidence.Membership,
     "Surroundings": confidence.Surroundings,

@@ -68,6 +68,7 @@ def _adaptive_labeller(
         confidence=Record.of("Surroundings", near=(near,) * len(cell), far=(far,) * len(cell)),
         boundaries=Record.of("BoundaryPlacer", contrast=contrast, passes=passes, sweeps=6),
         least_region=0,
+        cores=None,
     )
     weights = {"colour_weight": 0.45, "pattern_weight": 0.8, "midway_weight": 3.5}
     vocabulary = Record.of("Vocabulary", **vocabulary.fields, **weights, reach=reach, faint=0.03, strays=0.05)
@@ -106,7 +107,7 @@ def _centre_labeller(name: str, old: Fields) -> Record:
             else margin(old["width"])
         )
     refiner = Record.of(
-        "Refiner", regulariser=regulariser, confidence=confidence, boundaries=None, least_region=0
+        "Refiner", regulariser=regulariser, confidence=confidence, boundaries=None, least_region=0, cores=None
     )
     return Record.of(
         "CentreLabeller", centres=centres, refiner=refiner, summary=old["summary"], probes=probes
