@@ -6,6 +6,9 @@ import sys
 import numpy as np
 import pytest
 import tifffile
+from cli_helpers import QUICK
+from io_helpers import geotiff
+from rasterio import Affine
 
 import texseg
 
@@ -45,3 +48,14 @@ def test_the_report_on_a_speckled_volume():
     np.save("a.npy", np.random.default_rng(0).integers(0, 256, (200, 256, 256), np.uint8))
     line = "segment a.npy -k 3 -o b.tif --report b.html --features intensity --method kmeans"
     assert peak_megabytes(f"{line} --memory 550MB") < 550
+
+
+@pytest.mark.parametrize("pattern", ["holes", "sponge"])
+def test_the_polygons_of_one_region_that_is_too_intricate_to_hold(pattern):
+    bright = np.random.default_rng(0).random((1, 1000, 1000)) < 0.7
+    if pattern == "holes":
+        bright[:] = True
+        bright[:, 1::2, 1::2] = False
+    across_the_antimeridian = {"crs": "EPSG:32760", "transform": Affine(10, 0, 815_000, 0, -10, 8_140_000)}
+    geotiff("a.tif", bright * np.uint8(200), **across_the_antimeridian)
+    assert peak_megabytes(f"segment a.tif -k 2 -o b.tif --polygons b.geojson {QUICK} --memory 450MB") < 450

@@ -54,6 +54,11 @@ def decoded_files_memory() -> int:
     return _budget.get() // RESULT_SHARE
 
 
+def writing_memory() -> int:
+    """How much a writer may hold: half the windows' share, as not all that they freed can be used again."""
+    return working_memory(_budget.get()) // 2
+
+
 def share_one_heap() -> None:
     """Make this process's threads reuse each other's freed memory.
 

@@ -26,6 +26,7 @@ from texseg.cli.plan import Plan, is_folder
 from texseg.cli.sharing import ShortPaths
 from texseg.cli.task import Outcome, Task, show_detail, show_sizes
 from texseg.execution import cluster
+from texseg.io.formats import output_suffix
 from texseg.io.slices import in_natural_order, numbered_slices
 from texseg.model.result import Result
 
@@ -157,7 +158,9 @@ def _anchored(given: Input) -> Input:
 
 def _on_this_machine(planned: Sequence[Input], task: Task, progress: Progress) -> Iterator[Outcome]:
     def shares_the_machine(given: Input) -> bool:
-        return _n_values(given) <= _SMALL_VALUES and "memory" not in task.execution
+        # The polygons of even a small image may take a large part of the budget.
+        traces = any(output_suffix(path) == ".geojson" for path in given.outputs.values())
+        return _n_values(given) <= _SMALL_VALUES and "memory" not in task.execution and not traces
 
     execution = dict(task.execution)
     workers, done = execution.pop("workers", None), 0

@@ -11,7 +11,7 @@ import numpy as np
 import texseg
 from texseg import io
 from texseg.base.errors import Cancelled
-from texseg.base.memory import parse_memory
+from texseg.base.memory import budgeted, parse_memory
 from texseg.base.views import View
 from texseg.base.wording import counted
 from texseg.cli import console, resume
@@ -54,13 +54,18 @@ class Task:
     resumes: bool
 
     def __call__(self, given: Input, progress: console.Progress | None = None) -> Outcome:
-        with console.collected_warnings() as warnings:
+        # A cluster's worker does not inherit the command's budget.
+        with budgeted(self._memory), console.collected_warnings() as warnings:
             try:
                 return replace(self._run(given, progress), warnings=warnings)
             except Cancelled:
                 raise
             except Exception as error:  # whatever one file does, the batch goes on
                 return Outcome(console.failure(given.source, error), warnings)
+
+    @property
+    def _memory(self) -> int:
+        return parse_memory(self.execution.get("memory"))
 
     def _run(self, given: Input, progress: console.Progress | None) -> Outcome:
         # Looked at here as well as in the plan, since a cluster gives a dead worker's task to another.
@@ -76,7 +81,7 @@ class Task:
             return replace(
                 self._outcome(given, *_as_recorded(given.image, record), labels, record), was_finished=True
             )
-        store = new_store(given.image.label_shape, np.uint8, parse_memory(self.execution.get("memory")))
+        store = new_store(given.image.label_shape, np.uint8, self._memory)
         result = self._result(given, store, progress)
         resume.check_same(given, result.labels)
         return self._complete(given, result, missing, record is not None, progress)

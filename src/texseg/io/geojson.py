@@ -1,8 +1,7 @@
 """The classes as GeoJSON polygons, by RFC 7946."""
 
-import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from rasterio import transform, warp
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError
+from texseg.base.memory import writing_memory
 from texseg.image.geometry import MapGrid
 from texseg.image.maps import ellipsoid_of
 from texseg.io.product import Product
@@ -21,7 +21,9 @@ from texseg.io.tracing import traced
 
 BOW = 0.005  # pixels: how far a straight edge in degrees may lie from the pixels' edge
 _SHORTEST_EDGE = 1 / 32  # pixels
-_BATCH = 10_000  # polygons that are placed at a time
+_BATCH = 20_000  # corners that are placed at a time
+_CORNER_BYTES = 1200  # at most, which is while a polygon with many holes is cut at the antimeridian
+_FEATURES_BEGIN = '"features": [\n'
 _EARTH_RADII = (6.3e6, 6.4e6)  # metres
 _OFF_THE_GLOBE = "some labelled pixels have no longitude and latitude: mask them to get polygons"
 Placing = Callable[[Array], Array]  # takes points (n, 2) from column and row to x and y
@@ -33,27 +35,40 @@ def write(path: Path, product: Product) -> None:
         one.number: json.dumps({"class": one.number, "name": one.name, "fill": one.hex_colour})
         for one in product.classes
     }
-    regions, separator = traced(product.arranged("YX"), path.parent), "\n"
+    regions = traced(product.arranged("YX"), path.parent, writing_memory() // _CORNER_BYTES)
     with closing(regions), path.open("w", encoding="utf-8") as file:
-        file.write(f'{{"type": "FeatureCollection", {product.record_text[1:-1]}, "features": [')
-        while batch := list(itertools.islice(regions, _BATCH)):
-            polygons = _polygons([rings for rings, _ in batch], product.like.geometry)
+        file.write(f'{{"type": "FeatureCollection", {product.record_text[1:-1]}, {_FEATURES_BEGIN}')
+        separator = ""
+        for polygons, numbers in _batches(regions):
             # A region that the antimeridian cuts gives a feature for each piece, so that all are polygons.
-            pieces, region_of_piece = shapely.get_parts(polygons, return_index=True)
+            pieces, owners = shapely.get_parts(_placed(polygons, product.like.geometry), return_index=True)
             outlines = shapely.to_geojson(shapely.orient_polygons(pieces))  # anticlockwise, holes clockwise
-            for outline, index in zip(outlines, region_of_piece, strict=True):
-                about = properties[batch[index][1]]
+            for outline, owner in zip(outlines, owners, strict=True):
+                about = properties[numbers[owner]]
                 file.write(f'{separator}{{"type": "Feature", "properties": {about}, "geometry": {outline}}}')
                 separator = ",\n"
         file.write("\n]}\n")
 
 
-def _polygons(shapes: list[list[Any]], grid: Any) -> Array:
-    """Shapely polygons in their final coordinates, from each one's rings in pixels."""
-    rings = [ring for shape in shapes for ring in shape]
-    polygon_of_ring = np.repeat(np.arange(len(shapes)), [len(shape) for shape in shapes])
-    ring_of_point = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
-    points = np.array([point for ring in rings for point in ring])
+def _batches(regions: Iterable[tuple[Any, int]]) -> Iterator[tuple[list[Any], list[int]]]:
+    """Polygons and their classes, gathered until they have ``_BATCH`` corners."""
+    polygons, numbers, corners = [], [], 0
+    for polygon, number in regions:
+        polygons.append(polygon)
+        numbers.append(number)
+        corners += shapely.get_num_coordinates(polygon)
+        if corners >= _BATCH:
+            yield polygons, numbers
+            polygons, numbers, corners = [], [], 0
+    if polygons:
+        yield polygons, numbers
+
+
+def _placed(in_pixels: list[Any], grid: Any) -> Array:
+    """Shapely polygons in their final coordinates."""
+    rings, polygon_of_ring = shapely.get_rings(in_pixels, return_index=True)
+    points, ring_of_point = shapely.get_coordinates(rings, return_index=True)
+    del rings
     in_degrees = False
     if isinstance(grid, MapGrid) and grid.profile.keys() & {"transform", "gcps", "rpcs"}:
         crs = grid.profile["crs"]
@@ -143,4 +158,7 @@ def _cut_at_antimeridian(ring: Any) -> Any:
 
 
 def read_record(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    """From the first line, since the polygons may be far larger than memory."""
+    with path.open(encoding="utf-8") as file:
+        first = file.readline()
+        return json.loads(first + ("]}" if first.endswith(_FEATURES_BEGIN) else file.read()))

@@ -1,60 +1,65 @@
-"""The outline of each connected region, from labels of any size."""
+"""The outline of each connected region, from labels of any size, in bounded memory.
 
-import tempfile
-import warnings
+GDAL holds all the outlines of a raster at once, so it is given one small square at a time. The pieces that
+reach a square's edge wait on disk until they are joined.
+"""
+
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
+import shapely
 from rasterio import features
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.transform import Affine
-from rasterio.windows import Window
 from skimage.measure import label as connected_regions
 
+from texseg.arrays import Array
 from texseg.base.boxes import blocks
+from texseg.io.polygon_pieces import pieces_in
 
-STRIP_PIXELS = 2**21
-_CACHE_BYTES = 2**24  # GDAL's, which by default may take 5% of all memory
+SIDE = 256  # pixels: a square that is a chessboard takes GDAL about 30 MB
+_SQUARES_READ = 32  # at a time
 
 
-def traced(labels: Any, folder: Path) -> Generator[tuple[list[Any], int], None, None]:
-    """Each region's rings in pixels, and its class. ``folder`` takes a temporary file.
+def traced(labels: Any, folder: Path, most_corners: int) -> Generator[tuple[Any, int], None, None]:
+    """Each region as a Shapely polygon in pixels, with its class. ``folder`` takes a temporary file.
 
-    GDAL holds all the outlines of a raster at once. So the regions that lie within one strip of rows are
-    traced strip by strip, and only the others are traced together, from a file.
+    A region with more than about ``most_corners`` comes as several polygons, with a warning.
     """
-    height, width = labels.shape
-    if height * width <= STRIP_PIXELS:
-        whole = np.ascontiguousarray(labels[...])
-        yield from _shapes(whole, whole > 0, Affine.identity())
-        return
-    profile = {"height": height, "width": width, "count": 1, "dtype": "uint8", "compress": "packbits"}
-    with (
-        tempfile.TemporaryDirectory(dir=folder) as scratch,
-        rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES),
-    ):
-        name = Path(scratch, "crossing.tif")
-        with _opened(name, "w", driver="GTiff", bigtiff="yes", **profile) as file:
-            for rows, columns in blocks(labels.shape, (max(1, STRIP_PIXELS // width), width)):
-                strip = np.ascontiguousarray(labels[rows, columns])
-                regions = connected_regions(strip, connectivity=1)
-                crossing = np.isin(regions, regions[[0, -1]], kind="table")
-                inner = (strip > 0) & ~crossing
-                yield from _shapes(strip, inner, Affine.translation(0, rows.start))
-                file.write(strip * crossing, 1, window=Window.from_slices(rows, columns))
-        with _opened(name, "r") as file:
-            band = rasterio.band(file, 1)
-            yield from _shapes(band, band, Affine.identity())
+    with pieces_in(folder) as pieces:
+        above, left = np.zeros(labels.shape[1], np.int64), np.zeros(0, np.int64)
+        for top, start, square in _squares(labels):
+            regions = connected_regions(square, connectivity=1).astype(np.int32)
+            numbers = np.zeros(regions.max() + 1, int)
+            numbers[regions] = square
+            edges = regions[0], regions[:, 0], regions[-1], regions[:, -1]
+            keys = pieces.new_keys(numbers)
+            columns = slice(start, start + SIDE)
+            pieces.link(above[columns], keys[edges[0]])
+            if start:
+                pieces.link(left, keys[edges[1]])
+            above[columns], left = keys[edges[2]], keys[edges[3]]
+
+            on_edge = set(np.concatenate(edges).tolist())
+            for shape, value in features.shapes(
+                regions, square > 0, transform=Affine.translation(start, top)
+            ):
+                (outer, *holes), region = shape["coordinates"], int(value)
+                if region in on_edge:
+                    pieces.add(int(keys[region]), shapely.polygons(outer, _rings(holes)))
+                else:
+                    yield shapely.polygons(outer, _rings(holes)), int(numbers[region])
+        yield from pieces.joined(most_corners)
 
 
-def _opened(name: Path, mode: str, **profile: Any) -> Any:
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        return rasterio.open(name, mode, **profile)
+def _squares(labels: Any) -> Iterator[tuple[int, int, Array]]:
+    """The first row and column of each square, and its labels, row by row."""
+    for rows, columns in blocks(labels.shape, (SIDE, SIDE * _SQUARES_READ)):
+        strip = np.asarray(labels[rows, columns])
+        for start in range(0, strip.shape[1], SIDE):
+            yield rows.start, columns.start + start, strip[:, start : start + SIDE]
 
 
-def _shapes(labels: Any, mask: Any, transform: Affine) -> Iterator[tuple[list[Any], int]]:
-    for shape, number in features.shapes(labels, mask, transform=transform):
-        yield shape["coordinates"], int(number)
+def _rings(holes: list[Any]) -> list[Any] | None:
+    return [shapely.linearrings(hole) for hole in holes] or None
