@@ -14,7 +14,8 @@ import numpy as np
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base import limits
-from texseg.base.boxes import region_shape
+from texseg.base.boxes import blocks, region_shape, streaming_size
+from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError, reading
 from texseg.base.views import LazyArray, View
 from texseg.image.geometry import MapGrid, StageGrid, affine_of, describe_grid, position_in_patient
@@ -28,6 +29,10 @@ from texseg.io.xarrays import is_xarray, xarray_labels
 
 _FIRST = operator.itemgetter(0)
 TOLERANCE = 0.1  # pixels, at the far corners of the grid
+_ROUNDING = (
+    0.01  # how far a label may lie from its number: scaled integers, as in NIfTI, come back a little off
+)
+_ROUNDING_OF_ZERO = 1e-4  # less, since a class that was scaled down would pass for no label
 _JPEG_NOISE = 48  # grey levels
 _JPEG_EDGES = 0.02  # the share of pixels that may be further than that from black and white
 
@@ -136,20 +141,33 @@ class Labels(LazyArray):
 
     def read(self, region: Region) -> Array:
         with reading(self.path):
-            block = np.ma.filled(self._values.read(region[-self._values.ndim :]), 0)
-            if block.dtype.kind == "f":
-                block = np.nan_to_num(block, posinf=0, neginf=0)
-            block = self._whole(block)
+            block = self._whole(self._filled(region[-self._values.ndim :]))
         block = block.astype(self.dtype, copy=False)
         return block if block.ndim == self.ndim else np.broadcast_to(block, region_shape(region))
+
+    def _filled(self, region: Region) -> Array:
+        block = np.ma.filled(self._values.read(region), 0)
+        return np.nan_to_num(block, posinf=0, neginf=0) if block.dtype.kind == "f" else block
 
     def _whole(self, block: Array) -> Array:
         if block.dtype.kind != "f":
             return block
-        # Scaled integers, as NIfTI may hold, come back a little off.
-        if (fractional := abs(block - block.round()) > 0.01).any():
-            raise TexsegError(f"labels must be whole numbers, but one is {block[fractional][0]:g}")
-        return block.round()
+        whole = block.round()
+        wrong = abs(block - whole) > np.where(whole == 0, _ROUNDING_OF_ZERO, _ROUNDING)
+        if not whole.any() and block.any() and not self._has_a_class:
+            wrong = block != 0
+        if wrong.any():
+            value = block[wrong][0]
+            advice = ": if they were scaled down, save them as 0, 1, 2 and so on" if 0 < value < 1 else ""
+            raise TexsegError(f"labels must be whole numbers, but one is {value:g}{advice}")
+        return whole
+
+    @cached_property
+    def _has_a_class(self) -> bool:
+        """Only beside a class, in any window, can a faint value be the rounding error of a 0."""
+        shape = self._values.shape
+        windows = blocks(shape, streaming_size(shape))
+        return any(self._filled(window).round().any() for window in windows)
 
 
 class Mask(Labels):
@@ -184,14 +202,21 @@ class _OneChannel(LazyArray):
 def _inside(image: Image) -> Any:
     if image.coding.palette is not None or not (image.n_channels == 1 or image.colour):
         return _numbers(image)
-    # Integers with a slope and an intercept may have no value that is exactly 0.
+    return _OneChannel(image, partial(_any_beyond, _error_of_zero(image)))
+
+
+def _error_of_zero(image: Image) -> float:
+    """Integers with a slope and an intercept may have no value that is exactly 0."""
     scaling = image.coding.scaling if image.stored.dtype.kind in "iu" else None
-    least = 0 if scaling is None else abs(scaling[:, 0]).min() / 2
-    return _OneChannel(image, partial(_any_beyond, least))
+    return 0 if scaling is None else abs(scaling[:, 0]).min() / 2
 
 
 def _any_beyond(least: float, values: Array) -> Array:
     return np.logical_or.reduce((values > least) | (values < -least))
+
+
+def _first_beyond(least: float, values: Array) -> Array:
+    return np.where(abs(values[0]) > least, values[0], 0)
 
 
 def _numbers(image: Image) -> Any:
@@ -202,12 +227,15 @@ def _numbers(image: Image) -> Any:
         indexes[:, 0] = np.arange(len(palette))
         image = replace(image, coding=replace(image.coding, palette=indexes), channels=(0,))
     if image.n_channels == 1:
-        return _OneChannel(image)
+        least = min(_error_of_zero(image), _ROUNDING)
+        return _OneChannel(image, partial(_first_beyond, least) if least else _FIRST)
     if not image.colour:
         raise TexsegError(f"labels must have one channel, but this has {image.n_channels}")
     red, green, blue = (np.asarray(_OneChannel(image.select([channel]))) for channel in range(3))
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return compressed(red)
+    if red.dtype.kind == "f":  # fractions, which packing would cut to 0, give way to their ranks
+        red, green, blue = (np.searchsorted(np.union1d(one, [0]), one) for one in (red, green, blue))
     packed = red.astype(np.int64) << 32 | green.astype(np.int64) << 16 | blue.astype(np.int64)
     colours = np.union1d(packed, [0])
     if len(colours) > limits.MAX_CLASSES + 1:
