@@ -25,13 +25,15 @@ SHAPE = (600, 800)
 def test_masks_and_hints_in_colour_are_not_all_held(tmp_path, reader, name, ink):
     painted = np.zeros((*SHAPE, 3), np.uint8)
     painted[96:192, 96:320] = ink
-    Pillow.fromarray(painted).save(tmp_path / name)
+    paths = [tmp_path / f"{number}{name}" for number in range(25)]  # one file would be decoded only once
+    for path in paths:
+        Pillow.fromarray(painted).save(path)
     image, read = texseg.as_image(np.zeros(SHAPE)), getattr(texseg.io, reader)
-    read(tmp_path / name, image)  # so that imports are not counted
+    read(paths.pop(), image)  # so that imports are not counted
     tracemalloc.start()
     try:
         with budgeted(10**7):
-            guides = [read(tmp_path / name, image) for _ in range(24)]
+            guides = [read(path, image) for path in paths]
             assert all(np.array_equal(guide[...] != 0, painted.any(axis=2)) for guide in guides)
         held = tracemalloc.get_traced_memory()[0]
     finally:

@@ -10,6 +10,7 @@ from io_helpers import pixels, write_random_labels
 
 from texseg import io
 from texseg.base.errors import TexsegError
+from texseg.io import pictures
 
 
 @pytest.fixture
@@ -87,6 +88,7 @@ def test_a_png_needs_no_other_format_s_library(tmp_path, picture):
     script = """
 import sys
 from texseg import io
+from texseg.io import pictures
 image = io.read("a.png")
 io.write_labels("b.png", image.read()[0][0], image, n_classes=255, record={})
 print({"tifffile", "scipy", "numba", "rasterio", "pydicom", "zarr"} & set(sys.modules))
@@ -121,3 +123,16 @@ def test_webp_with_alpha_and_rotation(tmp_path, rng):
 def test_an_orientation_in_xmp_turns_nothing(tmp_path):
     PIL.Image.new("L", (13, 9)).save(tmp_path / "a.jpg", xmp=b'<x tiff:Orientation="6"/>')
     assert io.read(tmp_path / "a.jpg").shape == (9, 13)
+
+
+def test_one_mask_for_many_images_is_decoded_once_until_it_changes(tmp_path, monkeypatch):
+    decoded, decode = [], pictures._decode
+    monkeypatch.setattr(pictures, "_decode", lambda path: decoded.append(path) or decode(path))
+    path, inside = tmp_path / "mask.bmp", np.tri(8, dtype=np.uint8)
+    PIL.Image.fromarray(np.dstack([0 * inside, 0 * inside, inside])).save(path)
+    masks = [io.read_mask(path) for _ in range(10)]
+    np.testing.assert_array_equal([mask[...] for mask in masks], [inside] * 10)
+    assert len(decoded) == 1
+
+    PIL.Image.fromarray(np.dstack([inside.T] * 3)).save(path)
+    np.testing.assert_array_equal(io.read_mask(path), inside.T)

@@ -1,14 +1,16 @@
 """Reading masks, hints and truth onto an image's grid."""
 
+import hashlib
 import itertools
 import operator
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -22,8 +24,9 @@ from texseg.image.geometry import MapGrid, StageGrid, affine_of, describe_grid, 
 from texseg.image.image import Image
 from texseg.io import npy
 from texseg.io.atomic import is_zarr
-from texseg.io.formats import DICOM, JPEG, NPY, TIFF, ZARR, format_of
+from texseg.io.formats import DICOM, JPEG, NPY, PICTURES, TIFF, ZARR, format_of
 from texseg.io.reading import open_image, open_stack
+from texseg.io.side_files import has_map_files
 from texseg.io.stores import compressed
 from texseg.io.xarrays import is_xarray, xarray_labels
 
@@ -35,6 +38,7 @@ _ROUNDING = (
 _ROUNDING_OF_ZERO = 1e-4  # less, since a class that was scaled down would pass for no label
 _JPEG_NOISE = 48  # grey levels
 _JPEG_EDGES = 0.02  # the share of pixels that may be further than that from black and white
+_pictures_in_use: WeakValueDictionary[tuple[Path, Path, bytes], Image] = WeakValueDictionary()
 
 
 def read_labels(source: Any, like: Image | None = None) -> "Labels":
@@ -109,11 +113,22 @@ def _open(path: Path, like: Image | None) -> Any:
         return npy.open_array(path.absolute())
     if found is JPEG:
         return _black_and_white(open_image(path))
+    if found in PICTURES:
+        return _shared_picture(path)
     if found in (TIFF, ZARR) and like is not None and len(like.label_shape) > 2:
         with suppress(TexsegError):  # an array saved as it lay, whose three or four slices look like channels
             if (image := open_image(path, channel_axis=None)).label_shape == like.label_shape:
                 return image
     return open_image(path)
+
+
+def _shared_picture(path: Path) -> Image:
+    """One mask may serve a whole study, which would otherwise decode it anew for each image and each pass."""
+    if has_map_files(path):  # which may change while the picture does not
+        return open_image(path)
+    with path.open("rb") as file:
+        key = path, path.absolute(), hashlib.file_digest(file, "sha256").digest()
+    return _pictures_in_use.get(key) or _pictures_in_use.setdefault(key, open_image(path))
 
 
 def _black_and_white(picture: Image) -> LazyArray:
@@ -212,7 +227,7 @@ def _error_of_zero(image: Image) -> float:
 
 
 def _any_beyond(least: float, values: Array) -> Array:
-    return np.logical_or.reduce((values > least) | (values < -least))
+    return reduce(np.logical_or, ((channel > least) | (channel < -least) for channel in values))
 
 
 def _first_beyond(least: float, values: Array) -> Array:

@@ -101,7 +101,8 @@ def _union(polygons: list[Any]) -> Any:
     rings, owners = shapely.get_rings(polygons, return_index=True)
     is_outer = np.diff(owners, prepend=-1) > 0
     filled = shapely.union_all(shapely.polygons(rings[is_outer]))
-    outer, *holes = *map(_corners_only, shapely.get_rings(filled)), *rings[~is_outer]
+    outer, *holes = map(_corners_only, shapely.get_rings(filled))
+    holes.extend(rings[~is_outer])
     return shapely.polygons(outer, holes or None)
 
 
