@@ -35,8 +35,11 @@ def czi(path, tiles, xml="<ImageDocument/>", compression=0):
     return path
 
 
-def lif(path, images, metres):
-    """``images`` are bytes (tiles, Z, C, Y, X) by name, with two channels. ``metres`` is along Z, Y and X."""
+def lif(path, images, metres, sweep=None):
+    """``images`` are bytes (tiles, Z, C, Y, X) by name, with two channels. ``metres`` is along Z, Y and X.
+
+    ``sweep`` makes the channels wavelengths: the first, and the step.
+    """
     elements = memory = b""
     for name, values in images.items():
         tiles, depth, _, height, width = values.shape
@@ -44,7 +47,7 @@ def lif(path, images, metres):
             f'<ChannelDescription DataType="0" ChannelTag="0" Resolution="8" NameOfMeasuredQuantity="" '
             f'Min="0" Max="255" Unit="" LUTName="{colour}" IsLUTInverted="0" '
             f'BytesInc="{at * height * width}" BitInc="0"/>'
-            for at, colour in enumerate(["Green", "Red"])
+            for at, colour in enumerate(["Green"] if sweep else ["Green", "Red"])
         )
         steps = [
             (1, width, metres[2], 4),
@@ -57,6 +60,11 @@ def lif(path, images, metres):
             f'Length="{(size - 1) * step}" Unit="m" BytesInc="{values.strides[axis]}" BitInc="0"/>'
             for number, size, step, axis in steps
         )
+        if sweep:
+            dimensions += (
+                f'<DimensionDescription DimID="5" NumberOfElements="2" Origin="{sweep[0]}" '
+                f'Length="{sweep[1]}" Unit="m" BytesInc="{values.strides[2]}" BitInc="0"/>'
+            )
         elements += (
             f'<Element Name="{name}"><Data><Image><ImageDescription><Channels>{channels}</Channels>'
             f"<Dimensions>{dimensions}</Dimensions></ImageDescription></Image></Data>"

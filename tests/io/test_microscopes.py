@@ -87,6 +87,13 @@ def test_lif_images_tiles_depth_and_channels(tmp_path, rng):
     assert_holds(image, images["tiled"][1].swapaxes(0, 1))
 
 
+def test_the_channels_of_a_lif_sweep_are_named_by_wavelength(tmp_path, rng):
+    values = rng.integers(0, 255, (1, 5, 2, 8, 9), np.uint8)
+    image = io.read(lif(tmp_path / "a.lif", {"one": values}, (2e-6, 5e-7, 5e-7), sweep=(550e-9, 7.5e-9)))
+    assert image.channel_names == ("550 nm", "557.5 nm")
+    assert_holds(image, values[0].swapaxes(0, 1))
+
+
 @pytest.mark.parametrize(("name", "compression"), [("a.mrc", None), ("a.map.gz", "gzip")])
 def test_an_mrc_volume(tmp_path, rng, name, compression):
     values = rng.random((5, 8, 9), np.float32)

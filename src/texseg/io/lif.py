@@ -36,15 +36,13 @@ def read(path: Path, series: int | str | None, channel_axis: ChannelAxis) -> Ima
         plane = dict(image.frames.frame_sizes)
         outer = {axis: size for axis, size in image.sizes.items() if axis not in plane and axis not in part}
         steps = {axis: 1e6 * np.diff(image.coords[axis][:2]).sum() for axis in "ZYX" if axis in image.coords}
-        channels = image.xml_element.findall("./Data/Image/ImageDescription/Channels/*")
-        channel_names = [one.get("LUTName", "") for one in channels]  # the colours that they are shown in
-        dtype = image.dtype
+        channel_names, dtype = _channel_names(image, outer), image.dtype
     axes = "".join(_AXES[axis] for axis in (*outer, *plane))
     voxel = known_steps({axis: float(f"{step:.9g}") for axis, step in steps.items()})
     return Image.of(
         open_planes(partial(_load, path, index, part), outer, plane, dtype),
         axes,
-        channel_names if "C" in outer and len(set(channel_names)) == len(channel_names) else (),
+        channel_names if len(set(channel_names)) == len(channel_names) else (),
         colour="S" in axes,
         voxel=voxel,
         unit="um" if voxel else None,
@@ -59,6 +57,14 @@ def _parts(image: Any) -> list[dict[str, int]]:
         axis: size for axis, size in image.sizes.items() if axis not in _AXES or axis in channel_axes[1:]
     }
     return [dict(zip(others, at, strict=True)) for at in np.ndindex(*others.values())]
+
+
+def _channel_names(image: Any, outer: dict[str, int]) -> list[str]:
+    """The wavelengths of a sweep, or else the colours that the channels are shown in."""
+    for sweep in outer.keys() & set("λΛ") & image.coords.keys():
+        return [f"{metres * 1e9:.6g} nm" for metres in image.coords[sweep]]
+    channels = image.xml_element.findall("./Data/Image/ImageDescription/Channels/*")
+    return [one.get("LUTName", "") for one in channels] if "C" in outer else []
 
 
 def _name(image: Any, part: dict[str, int]) -> str:
