@@ -35,7 +35,8 @@ def write(path: Path, product: Product) -> None:
         one.number: json.dumps({"class": one.number, "name": one.name, "fill": one.hex_colour})
         for one in product.classes
     }
-    regions = traced(product.arranged("YX"), path.parent, writing_memory() // _CORNER_BYTES)
+    most_corners = max(writing_memory() // _CORNER_BYTES, _BATCH)
+    regions = traced(product.arranged("YX"), path.parent, most_corners)
     with closing(regions), path.open("w", encoding="utf-8") as file:
         file.write(f'{{"type": "FeatureCollection", {product.record_text[1:-1]}, {_FEATURES_BEGIN}')
         separator = ""

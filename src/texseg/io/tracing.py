@@ -42,9 +42,8 @@ def traced(labels: Any, folder: Path, most_corners: int) -> Generator[tuple[Any,
             above[columns], left = keys[edges[2]], keys[edges[3]]
 
             on_edge = set(np.concatenate(edges).tolist())
-            for shape, value in features.shapes(
-                regions, square > 0, transform=Affine.translation(start, top)
-            ):
+            shift = Affine.translation(start, top)
+            for shape, value in features.shapes(regions, square > 0, transform=shift):
                 (outer, *holes), region = shape["coordinates"], int(value)
                 if region in on_edge:
                     pieces.add(int(keys[region]), shapely.polygons(outer, _rings(holes)))
