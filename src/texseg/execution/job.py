@@ -24,11 +24,14 @@ from texseg.study.source import Source
 from texseg.study.survey import check_hints
 from texseg.study.window import Window
 
-Product = Literal["labels", "confidence", "layers", "features"]
+Product = Literal["labels", "confidence", "probabilities", "layers", "features"]
 Tile = tuple[int, Region]  # a source's index, and a region of the model's grid
 
-DTYPES: dict[str, Any] = {"labels": np.uint8, "confidence": np.float32, "features": np.float32}
+DTYPES: dict[str, Any] = {"labels": np.uint8} | dict.fromkeys(
+    ("confidence", "probabilities", "features"), np.float32
+)
 _FILLING_BYTES = 10
+_PROBABILITY_BYTES = 16  # for each class, while a tile is cut out and masked
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,7 @@ class Job:
         else:
             alignment = boxes.common_alignment(extractor.alignment, labeller.alignment)
             halo = tuple(map(boxes.round_up, labeller.halo, alignment))
-            label_bytes = labeller.bytes_per_pixel
+            label_bytes = labeller.bytes_per_pixel + _PROBABILITY_BYTES * sum(self.leading)
         needs = Needs(
             halo, self.feature_halo, alignment, label_bytes, feature_bytes, fixed_bytes_of(extractor)
         )
@@ -86,6 +89,8 @@ class Job:
     @property
     def leading(self) -> Shape:
         """The product's axes before the image's."""
+        if self.product == "probabilities" and self.labeller:
+            return (self.labeller.n_classes,)
         return (len(self.extractor.names),) if self.product == "features" else ()
 
     def place(self, tile: Tile) -> Region:
@@ -110,11 +115,18 @@ class Job:
         if source.hints is not None and self.labeller and self.product != "layers":
             hints = source.crop_own(source.hints, own)
             check_hints(hints if valid is None else hints * valid, self.labeller.n_classes)
-            stated = hints if self.product == "labels" else 1
-            arrays[self.product] = np.where(hints, stated, arrays[self.product]).astype(DTYPES[self.product])
+            arrays[self.product] = np.where(hints, self._stated(hints), arrays[self.product]).astype(
+                DTYPES[self.product]
+            )
         if valid is not None:
             arrays = {name: np.where(valid, array, array.dtype.type(blank)) for name, array in arrays.items()}
         return {name: a.reshape(*a.shape[: -len(core)], *shape) for name, a in arrays.items()}
+
+    def _stated(self, hints: Array) -> Array | int:
+        """The product at painted pixels, which are beyond doubt."""
+        if self.product == "probabilities":
+            return np.equal.outer(1 + np.arange(self.leading[0]), hints)
+        return hints if self.product == "labels" else 1
 
     def _window(self, index: int, core: Region) -> Window | None:
         """The tile and its halo, cropped to their valid pixels."""
@@ -135,6 +147,8 @@ class Job:
             return {"features": window.features(extractor).stacked()}
         if self.product != "labels":
             found = labeller.label(window, extractor, details=True)
+            if self.product == "probabilities":
+                return {"probabilities": found.class_probabilities(labeller.n_classes)}
             assert found.confidence is not None
             return found.layers if self.product == "layers" else {"confidence": found.confidence}
 

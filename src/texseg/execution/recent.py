@@ -32,6 +32,11 @@ class RecentWindows:
         for window in windows:
             self._windows.setdefault(window.source, []).append(window)
 
+    def copies_for(self, sources: Iterable[Source]) -> list[Window]:
+        """These windows, for sources that differ from theirs in their hints at most."""
+        by_plane = {source.plane: windows for source, windows in self._windows.items()}
+        return [window.repainted(source) for source in sources for window in by_plane.get(source.plane, ())]
+
     def take(self, source: Source, region: Region) -> Window | None:
         """Give up the source's windows, and return the one of this region if it is among them."""
         return next((w for w in self._windows.pop(source, []) if w.region == region), None)

@@ -18,8 +18,6 @@ from texseg.execution import cluster, lazy
 from texseg.execution.job import DTYPES, Job
 from texseg.execution.spill import new_store
 
-_STAGES = {"labels": "labelling", "confidence": "confidence", "layers": "layers", "features": "features"}
-
 
 @dataclass(frozen=True)
 class Runner:
@@ -57,7 +55,8 @@ class Runner:
 
     def fill(self, job: Job, stores: dict[str, Any], folder: Path | None = None) -> dict[str, Any]:
         """Write each tile's arrays into the stores of their names, making those that are missing."""
-        stage, lock = _STAGES[job.product], threading.Lock()  # tiles may share a chunk of the store
+        stage = "labelling" if job.product == "labels" else job.product
+        lock = threading.Lock()  # tiles may share a chunk of the store
         scheduler = self.scheduler or (lazy.is_dask(job.image.source) and cluster.current_client())
         store = stores.get(job.product)
         writes = lazy.writing_tasks(job, store) if scheduler and lazy.workers_can_write(store, job) else []

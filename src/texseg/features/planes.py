@@ -12,7 +12,7 @@ _MOST_PLANES = 5
 _SAMPLES = 3000
 
 
-def plane_mixing(study: Study, rng: np.random.Generator) -> Array:
+def plane_mixing(study: Study, rng: np.random.Generator, most: int = _MOST_PLANES) -> Array:
     """``(planes, channels)``: opponent colours, or the principal components of any other bands."""
     if study.n_channels == 1:
         return np.ones((1, 1), np.float32)
@@ -21,7 +21,7 @@ def plane_mixing(study: Study, rng: np.random.Generator) -> Array:
     windows = study.windows(1 << 16, 32)
     places = zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True)
     values = np.concatenate([w.pixels((0,) * study.ndim)[:, *where] for w, where in places], axis=1)
-    axes = np.linalg.eigh(np.cov(values))[1].T[::-1][:_MOST_PLANES]
+    axes = np.linalg.eigh(np.cov(values))[1].T[::-1][:most]
     axes *= np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1) / np.abs(axes[0]).sum()
     axes[1:] *= 2  # as with colour, the lesser components vary less than they matter
     return axes.astype(np.float32)

@@ -1,5 +1,6 @@
 """What every method provides."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -10,6 +11,8 @@ from texseg.features.base import Extractor
 from texseg.study.study import Study
 from texseg.study.window import Window
 
+_LIKELIEST = np.float32(0.501)
+
 
 @dataclass(frozen=True)
 class Labelling:
@@ -18,10 +21,32 @@ class Labelling:
     labels: Array  # 1..K, uint8
     confidence: Array | None = None  # float32, 0..1
     layers: dict[str, Array] = field(default_factory=dict)  # each (n, *shape): "memberships", "rounds"
+    probabilities: Callable[[], Array] | None = None  # gives float32 (classes, *shape)
+
+    def class_probabilities(self, n_classes: int) -> Array:
+        """Where a method gives none, the confidence, with the rest spread evenly over the others."""
+        if self.probabilities:
+            return self.probabilities()
+        assert self.confidence is not None
+        return with_rivals(
+            self.labels - 1, self.confidence, np.ones((n_classes, *self.labels.shape), np.float32)
+        )
 
     @classmethod
     def uniform(cls, shape: Shape) -> "Labelling":
         return cls(np.ones(shape, np.uint8), np.ones(shape, np.float32))
+
+
+def with_rivals(labels: Array, confidence: Array, rivals: Array) -> Array:
+    """Probabilities in which each pixel's own class, from 0, comes first, with its confidence if it can.
+
+    The others divide the rest in proportion to ``rivals`` ``(classes, *shape)``, which is overwritten.
+    """
+    own = np.maximum(confidence, _LIKELIEST) if len(rivals) > 1 else 1
+    np.put_along_axis(rivals, labels[None], 0, 0)
+    rivals *= (1 - own) / np.maximum(rivals.sum(axis=0), np.float32(1e-30))
+    np.put_along_axis(rivals, labels[None], own, 0)
+    return rivals
 
 
 class Labeller(Protocol):

@@ -54,4 +54,4 @@ class Levelled(Refined):
         if details:
             return super().label(window, extractor, details)
         # The fit has labelled its windows once, to see that no class is empty.
-        return window.latest(self, lambda: Refined.label(self, window, extractor, details))
+        return window.latest("labels", self, lambda: Refined.label(self, window, extractor, details))

@@ -12,12 +12,14 @@ from texseg.base.threads import report
 from texseg.execution.recent import RecentWindows
 from texseg.features.base import Extractor
 from texseg.image.image import Image
-from texseg.io.strokes import shared_inks
+from texseg.io.strokes import ink_name, shared_inks
 from texseg.methods.base import Labeller
+from texseg.methods.taught.labeller import TaughtLabeller
+from texseg.methods.taught.senses import Senses
 from texseg.methods.uniform import UniformLabeller
-from texseg.model.fitted import AnyModel
+from texseg.model.fitted import AnyModel, Fitted
 from texseg.model.guards import check_range_of, matched, range_of
-from texseg.model.readings import fit_reading
+from texseg.model.readings import fit_reading, is_all_painted
 from texseg.model.recipe import Recipe
 from texseg.study.corrections import Corrections
 from texseg.study.scaling import Scaling
@@ -26,6 +28,7 @@ from texseg.study.study import Study
 from texseg.study.survey import NoValidPixel
 
 _STAGE = "fitting"
+_MOST_CONFUSIONS = 5  # that are warned of; the summary has them all
 _MOST_UNHINTED = 20  # numbers that hints may skip, unless the count of classes is given
 
 
@@ -36,20 +39,31 @@ def fit_model(
     sources: Sequence[Source],
     memory: int,
     recent: RecentWindows,
+    earlier: Fitted | None = None,
 ) -> AnyModel:
-    """Fit to sources that have had their ``corrections``, and leave in ``recent`` what labelling can use."""
+    """Fit to sources that have had their ``corrections``, and leave in ``recent`` what labelling can use.
+
+    An ``earlier`` model of the same pixels, with other strokes, lends its features and their windows.
+    """
+    senses = (
+        Senses.of(earlier.extractor) if earlier and isinstance(earlier.labeller, TaughtLabeller) else None
+    )
+    measured = recent.copies_for(sources) if senses else []
     recent.keep([])
     report(_STAGE, 0, 2)
-    study = Study(
-        sources, seed=recipe.seed, scale=recipe.scale, memory=memory, most_classes=recipe.n_classes or 1
-    )
+    options: dict[str, Any] = {"seed": recipe.seed, "scale": recipe.scale, "memory": memory}
+    options["most_classes"] = recipe.n_classes or 1
+    study = Study(sources, measured=measured, **options)
+    # Images without strokes are left out, so that they can never make the classes worse.
+    if is_all_painted(recipe, study) and len(painted := study.painted_sources) < len(sources):
+        study = Study(painted, **options)
     report(_STAGE, 1, 2)
-    extractor, labeller = _fit_parts(recipe, study)
+    extractor, labeller = _fit_parts(recipe, study, senses)
     report(_STAGE, 2, 2)
     recent.keep(study.whole_windows())
-    first = sources[0]
+    first = study.sources[0]
     image = first.image
-    return kind(
+    model = kind(
         recipe,
         extractor,
         labeller,
@@ -62,9 +76,26 @@ def fit_model(
         image.unit,
         shared_inks(source.hints for source in sources),
     )
+    _warn_of_confusion(model)
+    return model
 
 
-def _fit_parts(recipe: Recipe, study: Study) -> tuple[Extractor, Labeller]:
+def _warn_of_confusion(model: Fitted) -> None:
+    def named(number: int) -> str:
+        ink = f" ({ink_name(model.inks[number - 1])})" if number <= len(model.inks) else ""
+        return model.classes[number - 1].name + ink
+
+    confused = sorted(model.summary.get("confused", ()), key=lambda pair: pair[2])
+    for first, second, right in confused[:_MOST_CONFUSIONS]:
+        warnings.warn(
+            f"{named(first)} and {named(second)} cannot be told apart: strokes that were left out went to "
+            f"the right one of the two {right:.0%} of the time. Paint more of both, or make them one class",
+            TexsegWarning,
+            stacklevel=4,
+        )
+
+
+def _fit_parts(recipe: Recipe, study: Study, senses: Senses | None) -> tuple[Extractor, Labeller]:
     hinted = max(study.hint_labels, default=1)
     if recipe.n_classes is not None and hinted > recipe.n_classes:
         raise TexsegError(f"the hints name class {hinted}, but n_classes is {recipe.n_classes}")
@@ -74,7 +105,7 @@ def _fit_parts(recipe: Recipe, study: Study) -> tuple[Extractor, Labeller]:
     if not study.hint_labels and any(source.hints is not None for source in study.sources):
         warnings.warn("the hints hold no stroke on a valid pixel", TexsegWarning, stacklevel=4)
     if not study.scaling.is_constant:
-        return fit_reading(recipe, study)
+        return fit_reading(recipe, study, senses)
     constant = f"{name_of(study.sources[0].image)} is constant"
     if hinted > 1:
         raise TexsegError(f"the hints name class {hinted}, but {constant}")

@@ -80,11 +80,11 @@ def check_out(out: Any, image: Image, other_inputs: Sequence[Any], overwrite: bo
 
 def with_own_copies(image: Image, mask: Any, hints: Any) -> tuple[Image, Any, Any]:
     """With copies of arrays of ordinary size, which the caller may change before asking for confidence."""
+    return replace(image, source=own_copy(image.source)), own_copy(mask), own_copy(hints)
 
-    def copy(array: Any) -> Any:
-        return array.copy("K") if isinstance(array, np.ndarray) and array.nbytes <= _COPIED_BYTES else array
 
-    return replace(image, source=copy(image.source)), copy(mask), copy(hints)
+def own_copy(array: Any) -> Any:
+    return array.copy("K") if isinstance(array, np.ndarray) and array.nbytes <= _COPIED_BYTES else array
 
 
 def _path_of(item: Any) -> Path | None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from texseg import io
+from texseg.base.errors import check_range
 from texseg.base.threads import Progress
 from texseg.execution.job import Job, Product
 from texseg.execution.journal import Journal
@@ -22,9 +23,10 @@ from texseg.measure.overlay import overlay_png
 from texseg.measure.statistics import class_statistics
 from texseg.model.fitted import AnyModel
 from texseg.model.fitting import fit_model
-from texseg.model.guards import check_out, is_path
+from texseg.model.guards import check_out, is_path, own_copy
 from texseg.model.recipe import Auto, Detail, Recipe, classes_of
-from texseg.study.source import Source
+from texseg.model.suggestions import places_to_paint
+from texseg.study.source import Source, repainted
 
 _SHOWN_PIXELS = 2**24
 
@@ -96,10 +98,26 @@ class Result(Generic[AnyModel]):
 
     def find_confidence(self, progress: Progress | None = None) -> NDArray[np.float32]:
         """``confidence``, with a callback that follows the work and may cancel it."""
-        if "confidence" not in self._found:
+        return self._map("confidence", progress)
+
+    @property
+    def probabilities(self) -> NDArray[np.float32]:
+        """Float32 ``(classes, *labels.shape)``: each class's probability, or 0 for all where masked.
+
+        They add up to 1, and the pixel's own class has the greatest. They are calibrated only for the default
+        method with hints.
+        """
+        return as_given(self.find_probabilities(), self.image, "class")
+
+    def find_probabilities(self, progress: Progress | None = None) -> NDArray[np.float32]:
+        """``probabilities``, with a callback that follows the work and may cancel it."""
+        return self._map("probabilities", progress)
+
+    def _map(self, product: Product, progress: Progress | None) -> NDArray[np.float32]:
+        if product not in self._found:
             with self._runner.running(progress):
-                self._found["confidence"] = self._runner.array(self._job("confidence"))
-        return self._found["confidence"]
+                self._found[product] = self._runner.array(self._job(product))
+        return self._found[product]
 
     @property
     def layers(self) -> dict[str, NDArray[Any]]:
@@ -185,13 +203,70 @@ class Result(Generic[AnyModel]):
         """
         return self._refitted(replace(self.model.recipe, detail=detail), progress)
 
-    def _refitted(self, recipe: Recipe, progress: Progress | None) -> "Result[AnyModel]":
-        sources, runner, recent = self._sources, self._runner, self._recent
+    def with_hints(self, hints: Any, progress: Progress | None = None) -> "Result[AnyModel]":
+        """The same image with other strokes, from a new fit.
+
+        After a result that had strokes too, the default method keeps the features, and is far quicker.
+
+        Parameters
+        ----------
+        hints : array, path or None
+            All the strokes, old and new, as for `texseg.segment`.
+        progress : callable, optional
+            As for `texseg.segment`.
+
+        Returns
+        -------
+        Result
+            A new result, with the settings that were asked of this one. This one is unchanged.
+
+        Examples
+        --------
+        >>> import numpy as np, texseg
+        >>> image, truth = texseg.datasets.mosaic((96, 96), 2)
+        >>> hints = np.zeros_like(truth)
+        >>> hints[::24] = 3 - truth[::24]
+        >>> result = texseg.segment(image).with_hints(hints)
+        >>> bool(np.mean(result.labels == 3 - truth) > 0.9)
+        True
+        """
+        sources = repainted(self._sources, own_copy(hints))
+        return self._refitted(self.model.recipe, progress, sources, self.model if self._fitted_here else None)
+
+    def _refitted(
+        self,
+        recipe: Recipe,
+        progress: Progress | None,
+        sources: Sequence[Source] = (),
+        earlier: AnyModel | None = None,
+    ) -> "Result[AnyModel]":
+        sources, runner, recent = sources or self._sources, self._runner, self._recent
         with runner.running(progress):
             model = fit_model(
-                type(self.model), recipe, self.model.corrections, sources, runner.memory, recent
+                type(self.model), recipe, self.model.corrections, sources, runner.memory, recent, earlier
             )
             return replace(Result.of(model, sources, runner, recent), _fitted_here=True)
+
+    def where_to_paint(self, count: int = 5, progress: Progress | None = None) -> list[dict[str, Any]]:
+        """The places where a stroke would help most: each is in doubt, and looks like much else that is.
+
+        Parameters
+        ----------
+        count : int
+            The most places to give.
+        progress : callable, optional
+            As for `texseg.segment`.
+
+        Returns
+        -------
+        list of dict
+            The most useful first, and none where little is in doubt. Each has the ``position``, an index into
+            ``labels``; the ``class`` and ``confidence`` there; and the ``share`` of the image that is in
+            doubt and looks like it.
+        """
+        check_range("count", count, 1, 100, whole=True)
+        with self._runner.running(progress):
+            return places_to_paint(self.model, self._sources, self._runner.memory, self._recent, count)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the labels on the image's grid, with its position and the record of the run.
@@ -205,14 +280,15 @@ class Result(Generic[AnyModel]):
         """
         source = self._sources[0]
         check_out(path, self.image, (source.mask, source.hints), overwrite)
-        io.write_labels(
-            path,
-            self._labels,
-            self.image,
-            classes=self.model.classes,
-            record=self.record,
-            overwrite=overwrite,
-        )
+        with self._runner.running():
+            io.write_labels(
+                path,
+                self._labels,
+                self.image,
+                classes=self.model.classes,
+                record=self.record,
+                overwrite=overwrite,
+            )
 
     def statistics(self) -> list[dict[str, Any]]:
         """Measure each class.

@@ -54,6 +54,18 @@ def block_means(values: Array, block: Shape) -> Array:
     return Raster(padded, (1,) * len(block), (0,) * len(block)).pooled(block).values
 
 
+def smoothed(values: Array, sigmas: Sequence[float]) -> Array:
+    """By a Gaussian on the last axes, with the values mirrored at their ends."""
+    return blurred(values, [gaussian_taps(sigma) for sigma in sigmas])
+
+
+def blurred(values: Array, taps: Sequence[Array]) -> Array:
+    """The same, with an odd number of any taps for each axis."""
+    ones, radii = (1,) * len(taps), tuple(len(each) // 2 for each in taps)
+    padding = [(0, 0)] * (values.ndim - len(taps)) + [(radius, radius) for radius in radii]
+    return Raster(np.pad(values, padding, "symmetric"), ones, radii).filtered(taps, ones).values
+
+
 @dataclass(frozen=True)
 class Raster:
     """Samples over a box and ``margin`` pixels round it. Each stands for a block of ``pitch`` pixels."""

@@ -1,6 +1,6 @@
 """One plane of an image with its mask and hints, read by region on the model's grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -108,6 +108,15 @@ class Source:
         inside = boxes.within(own, self.picture) if self.picture else own
         return [at.clip(0) for at in resampling.nearest(inside, self.zoom or (1.0,) * len(own), self.shape)]
 
+    def index_of(self, position: Shape) -> Shape:
+        """Where a pixel of the model's grid lies in the image's labels."""
+        zooms, corner = self.zoom or (1.0,) * len(position), self.picture or boxes.whole(self.upright.shape)
+        axes = zip(position, zooms, corner, strict=True)
+        own = [min(span.start + int((at + 0.5) / zoom), span.stop - 1) for at, zoom, span in axes]
+        shape = self.image.label_shape
+        grids = (np.broadcast_to(grid, shape) for grid in np.indices(shape, sparse=True))
+        return tuple(int(self.image.upright_view(grid)[*self.plane, *own]) for grid in grids)
+
     def own_region(self, region: Region) -> Region:
         """The image's pixels that take their labels from a region of the model's grid."""
         if self.on_own_grid:
@@ -127,6 +136,12 @@ def sources_of(
     mask, hints = _opened(mask, image, read_mask), _opened(hints, image, read_hints)
     zoom = _zoom(image, spacing, unit)
     return [Source(image, plane, mask, hints, zoom) for plane in np.ndindex(image.upright().planes)]
+
+
+def repainted(sources: Sequence[Source], hints: Any) -> list[Source]:
+    """One image's sources, with other hints."""
+    opened = _opened(hints, sources[0].image, read_hints)
+    return [replace(source, hints=opened) for source in sources]
 
 
 def numbered_by(sources: list[Source], inks: Inks, n_classes: int) -> list[Source]:

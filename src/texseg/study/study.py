@@ -25,6 +25,7 @@ _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, 
 _LEAST_BOXES = 16  # to stand for a study many times their size; boxes shrink before they become fewer
 _LEAST_SIDE = 32  # to which boxes may shrink, when one box's bands would fill half the budget
 _AMPLE_SPOTS = 16_384
+_PAINTED_BOXES = 96
 _RARE_SHARE = 5  # one box in this many may go to a place that looks unlike the rest
 
 
@@ -39,7 +40,10 @@ class Study:
         scale: float | None = None,
         memory: int = DEFAULT_MEMORY,
         most_classes: int = 1,
+        measured: Iterable[Window] = (),
+        scaling: Scaling | None = None,
     ) -> None:
+        """``measured`` are windows of these sources that already hold features. ``scaling`` is a model's."""
         first = sources[0].upright
         self.sources = sources
         self.ndim = len(first.shape)
@@ -47,18 +51,18 @@ class Study:
         self.n_channels = first.n_channels
         self.colour = first.colour
         self.seed = seed
-        self.most_classes = most_classes  # that the fit must have memory for
         self.scale = scale  # as the user gave it
         self.feature_scale = scale or 1.0  # features that find their own scale leave it here for the method
         self._memory = working_memory(memory)
         self._survey = survey(sources)
-        self._windows: dict[tuple[int, boxes.Key], Window] = {}
+        self._windows = {(sources.index(w.source), boxes.key_of(w.region)): w for w in measured}
         self._halo: Shape = (0,) * self.ndim
         self._feature_bytes = 16 * self.n_channels
         self._fixed_bytes = 0
-        self.scaling = Scaling.of(self._survey.values, self.colour)
+        self.scaling = scaling or Scaling.of(self._survey.values, self.colour)
         self.extent = region_shape(max(self._survey.bounds.values(), key=boxes.size_of))
         self.hint_labels = tuple(self._survey.hinted)
+        self.most_classes = max(most_classes, *self.hint_labels, 1)  # that the fit must have memory for
 
     @classmethod
     def of(
@@ -130,6 +134,49 @@ class Study:
         bounds = self._survey.bounds
         return [w for (i, _), w in self._windows.items() if boxes.overlap(w.region, bounds[i]) == bounds[i]]
 
+    @property
+    def painted_sources(self) -> list[Source]:
+        indices = {index for spots in self._survey.hinted.values() for index in spots[:, 0].tolist()}
+        return [self.sources[index] for index in sorted(indices)]
+
+    def painted_windows(self, side: int, alignment: Shape, beyond: list[Window]) -> list[Window]:
+        """Boxes of about ``side`` round the strokes that lie ``beyond`` some windows, for every label."""
+
+        def is_beyond(spots: Array) -> Array:
+            inside = np.zeros(len(spots), bool)
+            for window in beyond:
+                starts, stops = np.transpose(boxes.key_of(window.region))
+                within = ((spots[:, 1:] >= starts) & (spots[:, 1:] < stops)).all(axis=1)
+                inside |= within & (spots[:, 0] == self.sources.index(window.source))
+            return ~inside
+
+        sides = [boxes.round_up(s, a) for s, a in zip(self._sides(side), alignment, strict=True)]
+        missed = [spots[is_beyond(spots)] for spots in self._survey.hinted.values()]
+        chosen = self._in_turn(missed, _PAINTED_BOXES, sides, alignment, np.random.default_rng(self.seed))
+        return [
+            Window(self.sources[index], _region_of(key), self.scaling, self.steps) for index, key in chosen
+        ]
+
+    def _in_turn(
+        self,
+        groups: list[Array],
+        count: int,
+        sides: Sequence[float],
+        alignment: Shape,
+        rng: np.random.Generator,
+    ) -> list[tuple[int, boxes.Key]]:
+        """Up to ``count`` boxes round each group's spots, a group at a time so that none is left out."""
+        by_group = [
+            dict.fromkeys(self._spread(spots, max(4, 8 * count), sides, alignment, rng)) for spots in groups
+        ]
+        in_turn = dict.fromkeys(box for turn in itertools.zip_longest(*by_group) for box in turn if box)
+        return list(in_turn)[: max(len(groups), count)]
+
+    def _spread(
+        self, spots: Array, count: int, sides: Sequence[float], alignment: Shape, rng: np.random.Generator
+    ) -> list[tuple[int, boxes.Key]]:
+        return [self._box_at(spots[row], sides, alignment) for row in stratified(spots, count, rng)]
+
     def _window(self, index: int, region: Region) -> Window:
         window = Window(self.sources[index], region, self.scaling, self.steps)
         return self._windows.setdefault((index, boxes.key_of(region)), window)
@@ -149,20 +196,14 @@ class Study:
         trials = [self._box_at(spot, sides, alignment)[1] for spot in spots[:: 1 + len(spots) // 16]]
         count = max(1, round(pixels / np.mean([np.diff(key).prod() for key in trials])))
         rng = np.random.default_rng(self.seed)
-
-        def spread(spots: Array, count: int) -> list[tuple[int, boxes.Key]]:
-            return [self._box_at(spots[row], sides, alignment) for row in stratified(spots, count, rng)]
-
-        # Hinted boxes take up to half the sample, in turn for each label so that none is left out.
-        by_label = [dict.fromkeys(spread(spots, 4 * count)) for spots in self._survey.hinted.values()]
-        in_turn = dict.fromkeys(box for turn in itertools.zip_longest(*by_label) for box in turn if box)
-        chosen = set(list(in_turn)[: max(len(by_label), count // 2)])
+        # Hinted boxes take up to half the sample.
+        chosen = set(self._in_turn(list(self._survey.hinted.values()), count // 2, sides, alignment, rng))
         rare = dict.fromkeys(self._box_at(spot, sides, alignment) for spot in self._rare_spots)
         chosen.update(list(rare)[: count // _RARE_SHARE])
         for _ in range(4):  # groups of spots may share a box
             if len(chosen) < count:
-                chosen.update(spread(spots, count - len(chosen)))
-        return [(index, tuple(slice(*span) for span in key)) for index, key in sorted(chosen)]
+                chosen.update(self._spread(spots, count - len(chosen), sides, alignment, rng))
+        return [(index, _region_of(key)) for index, key in sorted(chosen)]
 
     def _box_at(self, spot: Array, sides: Sequence[float], alignment: Shape) -> tuple[int, boxes.Key]:
         """The box that holds a spot, in an even grid over its image's valid part."""
@@ -176,6 +217,10 @@ class Study:
             start, stop = (span.start + p * units // parts * step for p in (part, part + 1))
             spans.append((start, min(stop, span.stop)))
         return index, tuple(spans)
+
+
+def _region_of(key: boxes.Key) -> Region:
+    return tuple(slice(*span) for span in key)
 
 
 def steps_of(spacing: Sequence[float] | None, ndim: int) -> tuple[float, ...]:

@@ -34,7 +34,7 @@ class Window:
         self._cache: dict[Hashable, Any] = {}
         self._extractor: Extractor | None = None
         self._features: dict[Shape, FeatureBlock] = {}  # by pitch
-        self._latest: tuple[object, Any] = (None, None)
+        self._latest: dict[str, tuple[object, Any]] = {}
 
     @property
     def valid(self) -> Array | None:
@@ -62,11 +62,18 @@ class Window:
             self._cache[key] = make()
         return self._cache[key]
 
-    def latest(self, maker: object, make: Callable[[], Value]) -> Value:
+    def latest(self, name: str, maker: object, make: Callable[[], Value]) -> Value:
         """Like ``cached``, but holding only what the last ``maker`` made."""
-        if self._latest[0] is not maker:
-            self._latest = (maker, make())
-        return self._latest[1]
+        if name not in self._latest or self._latest[name][0] is not maker:
+            self._latest[name] = (maker, make())
+        return self._latest[name][1]
+
+    def repainted(self, source: Source) -> "Window":
+        """The same box of a source that differs only in its hints, with all that was measured so far."""
+        window = Window(source, self.region, self._scaling, self.steps)
+        window._cache = {key: value for key, value in self._cache.items() if key != "hints"}
+        window._extractor, window._features, window.gate = self._extractor, dict(self._features), self.gate
+        return window
 
     def valid_blocks(self, pitch: Shape) -> Array:
         """Which blocks of ``pitch`` pixels hold a valid one."""

@@ -14,6 +14,7 @@ from texseg.features.network.runtime import network_of
 from texseg.features.network.views import Picture, Views
 from texseg.study.extractor import Place
 
+NETWORK = "network"  # what begins each entry's name
 LEAST_AT_ONCE = 4  # views, whatever the size of the box
 _PASS_BYTES = 36_000  # for each entry of the network's vectors: about what one view takes on its way through
 _NETWORK_BYTES = 800  # for the square of that width: the graph, the session's weights and the libraries
@@ -51,7 +52,7 @@ class NetworkExtractor:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"network{index}" for index in range(self.projection.shape[1]))
+        return tuple(f"{NETWORK}{index}" for index in range(self.projection.shape[1]))
 
     @property
     def pitch(self) -> Shape:

@@ -11,7 +11,7 @@ from texseg.base.cached import cached_property
 from texseg.features.base import Extractor
 from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.adaptive.graph import rows_of
-from texseg.methods.adaptive.metric import distances, whitening
+from texseg.methods.adaptive.metric import discriminants, distances
 from texseg.methods.adaptive.pixels import Vocabulary
 from texseg.methods.refined import Levelled
 from texseg.methods.refiner import Refiner
@@ -54,13 +54,8 @@ class AdaptiveLabeller(Levelled):
 
     @cached_property
     def _discriminants(self) -> Array:
-        """``(entries, classes - 1)``: the linear discriminants, with unit spread within the classes."""
         level = self.levels[self.n_classes]
-        means = level.means.astype(float)
-        within = self.covariance - (means.T * level.shares) @ means
-        whiten = whitening(within, self.covariance, self.ridge)
-        basis = np.linalg.qr(((means[1:] - means[0]) @ whiten).T)[0]
-        return (whiten @ basis).astype(np.float32)
+        return discriminants(level.means, level.shares, self.covariance, self.ridge)
 
     def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
         level, directions = self.levels[self.n_classes], self._discriminants

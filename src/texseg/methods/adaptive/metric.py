@@ -22,6 +22,17 @@ def whitening(within: Array, total: Array, ridge: float) -> Array:
     return np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within)))).T
 
 
+def discriminants(means: Array, shares: Array, total: Array, ridge: float) -> Array:
+    """``(entries, classes - 1)``: Fisher's linear discriminants, with unit spread within the classes.
+
+    The classes' ``means`` are less the mean of all, about which ``total`` is the covariance.
+    """
+    means = means.astype(float)
+    whiten = whitening(total - (means.T * shares) @ means, total, ridge)
+    basis = np.linalg.qr(((means[1:] - means[0]) @ whiten).T)[0]
+    return (whiten @ basis).astype(np.float32)
+
+
 def projection(graph: Graph, lag: float, ridge: float) -> Array:
     """The directions in which the image varies most, relative to the variation within its textures.
 

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from texseg.arrays import Shape
-from texseg.methods.base import Labelling
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.methods.base import Labelling, with_rivals
 from texseg.methods.refiner.boundaries import BoundaryPlacer
 from texseg.methods.refiner.confidence import Confidence
 from texseg.methods.refiner.cores import Cores
 from texseg.methods.refiner.costs import ClassCosts
 from texseg.methods.refiner.regularisers import Regulariser
+from texseg.numerics.neighbours import least_index
+from texseg.numerics.raster import repeated
 
 
 @dataclass(frozen=True)
@@ -37,5 +41,18 @@ class Refiner:
             final = replace(final, labels=without_specks(final.labels, costs.window.valid, self.least_region))
         if not details:
             return Labelling(final.labels + 1)
-        confidence, layers = self.confidence(costs, coarse.labels, final)
-        return Labelling(final.labels + 1, confidence, coarse.layers | layers)
+        rating = self.confidence(costs, coarse.labels, final)
+
+        def probabilities() -> Array:
+            if rating.probabilities is not None:
+                return rating.probabilities
+            return with_rivals(final.labels, rating.confidence, _rivals(costs, final.labels))
+
+        return Labelling(final.labels + 1, rating.confidence, coarse.layers | rating.layers, probabilities)
+
+
+def _rivals(costs: ClassCosts, labels: Array) -> Array:
+    """1 for the class that suits each pixel best after its own, and otherwise 0."""
+    values = repeated(costs.values, costs.pitch)[:, *map(slice, labels.shape)].copy()
+    np.put_along_axis(values, labels[None], np.inf, 0)
+    return np.equal.outer(np.arange(len(values)), least_index(values)).astype(np.float32)

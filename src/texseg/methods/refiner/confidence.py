@@ -1,6 +1,6 @@
 """Ways to rate, from 0 to 1, how surely each pixel belongs to its class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -9,10 +9,8 @@ from texseg.arrays import Array, Shape
 from texseg.methods.refiner.costs import ClassCosts, Decision
 from texseg.methods.refiner.regularisers import softmin
 from texseg.numerics.memberships import memberships
-from texseg.numerics.neighbours import coverage, near_boundary, window_total, window_totals
+from texseg.numerics.neighbours import coverage, least_index, near_boundary, window_total, window_totals
 from texseg.numerics.raster import Raster
-
-Rating = tuple[Array, dict[str, Array]]  # the confidence, and any layers that come with it
 
 # The terms of the log odds in ``Surroundings``. They rank errors, and decide no label.
 _USUAL_ODDS = 2.4
@@ -22,6 +20,13 @@ _RIVAL, _RIVAL_RANGE = (
     2,
     5,
 )  # for another class that suits the pixel as well, and the cost over which that fades
+
+
+@dataclass(frozen=True)
+class Rating:
+    confidence: Array
+    probabilities: Array | None = None  # (classes, *shape), where the confidence is the greatest of them
+    layers: dict[str, Array] = field(default_factory=dict)
 
 
 class Confidence(Protocol):
@@ -51,7 +56,7 @@ class Margin:
                 np.minimum(margin, lead, out=margin, where=labels != rival)
             if any(radii):
                 margin /= coverage(labels.shape, radii, valid)
-            return 1 / (1 + np.exp(-4 * margin)), {}
+            return Rating(1 / (1 + np.exp(-4 * margin)))
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,21 @@ class Membership:
 
     def __call__(self, costs: ClassCosts, blocks: Array, final: Decision) -> Rating:
         shares = memberships(costs.values, self.fuzziness)
-        return shares.max(axis=0), {"memberships": shares}
+        return Rating(shares.max(axis=0), shares, {"memberships": shares})
 
 
 @dataclass(frozen=True)
 class Probability:
-    """The probability of the pixel's class in the mean field."""
+    """The probability of the pixel's class, where the beliefs or else the costs are log odds."""
 
     def __call__(self, costs: ClassCosts, blocks: Array, final: Decision) -> Rating:
-        assert final.beliefs is not None
-        return np.take_along_axis(softmin(final.beliefs), final.labels[None], 0)[0], {}
+        shares = softmin(costs.values if final.beliefs is None else final.beliefs)
+        # A speck that went to its neighbours is as surely theirs as it was its own class's.
+        labels, likeliest = final.labels[None], least_index(-shares)[None]
+        confidence = np.take_along_axis(shares, likeliest, 0)
+        np.put_along_axis(shares, likeliest, np.take_along_axis(shares, labels, 0), 0)
+        np.put_along_axis(shares, labels, confidence, 0)
+        return Rating(confidence[0], shares)
 
 
 @dataclass(frozen=True)
@@ -101,4 +111,4 @@ class Surroundings:
         if final.band is not None and final.beliefs is not None:
             best, second = np.sort(final.beliefs, axis=1)[:, :2].T
             odds.put(final.band, odds.take(final.band) - _RIVAL * np.exp((best - second) / _RIVAL_RANGE))
-        return (1 / (1 + np.exp(-odds))).astype(np.float32), {}
+        return Rating((1 / (1 + np.exp(-odds))).astype(np.float32))

@@ -13,7 +13,7 @@ from texseg.methods.refiner.costs import ClassCosts, Decision
 from texseg.numerics.contour import Contour, Contours
 from texseg.numerics.neighbours import least_index, majority, near_boundary, window_radii, window_totals
 from texseg.numerics.potts import Lattice, padded_count, relative_steps
-from texseg.numerics.raster import Raster
+from texseg.numerics.raster import blurred
 from texseg.study.window import Window
 
 
@@ -155,15 +155,13 @@ class MeanField:
         return 32 + 12 * n_classes
 
     def __call__(self, costs: ClassCosts) -> Decision:
-        window, ones, radii = costs.window, costs.pitch, tuple(len(taps) // 2 for taps in self.taps)
+        window, ones = costs.window, costs.pitch
         if window.hints is not None:
             costs.values[:, window.hints > 0] += np.transpose(costs.of_hints(ones, window.hints > 0))
         energies = costs.values.copy()
 
         def update(label: int) -> None:
-            padded = np.pad(energies[label], [(radius, radius) for radius in radii], "symmetric")
-            support = Raster(padded, ones, radii).filtered(self.taps, ones).values
-            np.subtract(costs.values[label], support, out=energies[label])
+            np.subtract(costs.values[label], blurred(energies[label], self.taps), out=energies[label])
 
         for _ in range(self.iterations):
             weights = softmin(energies)

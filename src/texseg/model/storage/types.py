@@ -5,7 +5,7 @@ a step to ``upgrades``. The classes themselves may be renamed or moved freely.
 """
 
 from texseg import features, methods
-from texseg.features import joined, network, texture, tone
+from texseg.features import joined, network, scale_space, texture, tone
 from texseg.features.published import energy, fractal, intensity, oriented, wavelet
 from texseg.filters import GaborBank
 from texseg.methods import uniform
@@ -13,7 +13,11 @@ from texseg.methods.adaptive import labeller, phase_labeller, pixels
 from texseg.methods.adaptive.fringes import Fringes
 from texseg.methods.published.labeller import CentreLabeller
 from texseg.methods.refiner import Refiner, boundaries, confidence, cores, regularisers
+from texseg.methods.taught.experts import Experts
+from texseg.methods.taught.labeller import Blend, TaughtLabeller
+from texseg.methods.taught.looks import Looks
 from texseg.model.recipe import Recipe
+from texseg.numerics.forest import Forest
 from texseg.study.corrections import Corrections
 from texseg.study.frames import FrameFinder
 from texseg.study.lighting import ShadingFinder
@@ -52,7 +56,13 @@ STORED_TYPES: dict[str, type] = {
     "Views": network.Views,
     "JoinedExtractor": joined.JoinedExtractor,
     "ToneExtractor": tone.ToneExtractor,
+    "ScaleSpace": scale_space.ScaleSpace,
     # Labellers
+    "TaughtLabeller": TaughtLabeller,
+    "Experts": Experts,
+    "Forest": Forest,
+    "Looks": Looks,
+    "Blend": Blend,
     "PhaseLabeller": phase_labeller.PhaseLabeller,
     "Phases": phase_labeller.Phases,
     "AdaptiveLabeller": labeller.AdaptiveLabeller,

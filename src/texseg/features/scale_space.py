@@ -1,0 +1,177 @@
+"""Tone, slope and curvature at several scales, which tell a classifier of edges, ridges and blobs."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.base.boxes import round_up
+from texseg.base.cached import cached_property
+from texseg.base.threads import parallel_map
+from texseg.features.base import FeatureBlock
+from texseg.features.cells import CELL_SIDE, cell_of
+from texseg.features.planes import plane_mixing
+from texseg.numerics.raster import Raster, gaussian_taps, pitch_of, whole_blocks
+from texseg.study.study import Study
+
+TONE = "tone"  # what begins the name of each entry that changes with the image's overall brightness
+_SHAPES = ("slope", "valley", "ridge")
+_MOST_PLANES = 16
+_SIGMAS = {2: (0.7, 1.6, 3.5, 8.0, 16.0), 3: (0.7, 1.6, 3.5)}
+_ENERGY_SIGMAS = {2: (3.0, 10.0), 3: (2.5,)}
+
+
+@dataclass(frozen=True, eq=False)
+class PixelShapes:
+    """Each pixel's own values, and the tone, slope and curvature of its nearest neighbours."""
+
+    mixing: Array  # (planes, channels). Slope and curvature are the first plane's
+    steps: tuple[float, ...]
+    sigma: float
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        planes = range(len(self.mixing))
+        return (*(f"{TONE}{p}" for p in planes), *(f"value{p}" for p in planes), "detail", *_SHAPES)
+
+    @property
+    def alignment(self) -> Shape:
+        return (1,) * len(self.steps)
+
+    @property
+    def halo(self) -> Shape:
+        return tuple(len(gaussian_taps(self.sigma / step)) // 2 + 1 for step in self.steps)
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        return 8 * len(self.names) + 4 * self.mixing.shape[1]
+
+    def compute(self, pixels: Array) -> FeatureBlock:
+        pixel, none = self.alignment, (0,) * len(self.steps)
+        planes = Raster(np.tensordot(self.mixing, pixels, 1), pixel, self.halo)
+        smooth = planes.filtered([gaussian_taps(self.sigma / step) for step in self.steps], pixel)
+        tones, values = smooth.cropped(none).values, planes.cropped(none).values
+        shapes = _shapes(smooth[0], pixel, self.steps, none)[: len(_SHAPES)]
+        return FeatureBlock.of(np.stack([*tones, *values, values[0] - tones[0], *shapes]))
+
+
+@dataclass(frozen=True)
+class ScaleSpace:
+    """The same at each of several scales, with the change from the one before, as means over each cell."""
+
+    mixing: Array
+    steps: tuple[float, ...]
+    scale: float
+    cell: Shape
+    sigmas: tuple[float, ...]  # in pixels of the finest axis
+    pitches: tuple[Shape, ...]  # at which each is measured
+    energy_sigmas: tuple[float, ...]  # over which the size of the finer scales' curvature is averaged
+    energy_scales: int = 3
+
+    @classmethod
+    def of(cls, study: Study) -> "ScaleSpace":
+        scale, steps, ndim = study.feature_scale, study.steps, study.ndim
+        mixing = plane_mixing(study, np.random.default_rng(study.seed), _MOST_PLANES)
+        sigmas = tuple(scale * sigma for sigma in _SIGMAS[ndim])
+        pitches = tuple(
+            pitch_of(np.clip(0.6 * sigma, scale, scale * CELL_SIDE[ndim]), steps) for sigma in sigmas
+        )
+        energy_sigmas = tuple(scale * sigma for sigma in _ENERGY_SIGMAS[ndim])
+        return cls(mixing, steps, scale, cell_of(steps, scale), sigmas, pitches, energy_sigmas)
+
+    @cached_property
+    def of_pixels(self) -> PixelShapes:
+        return PixelShapes(self.mixing, self.steps, self.sigmas[0])
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        scales, planes = range(len(self.sigmas)), range(len(self.mixing))
+        energies = itertools.product(range(self.energy_scales), range(len(self.energy_sigmas)))
+        return (
+            *(f"{TONE}{p}_s{s}" for s in scales for p in planes),
+            *(f"change{p}_s{s}" for s in scales[1:] for p in planes),
+            *(f"{shape}_s{s}" for s in scales for shape in _SHAPES),
+            *(f"curvature_s{s}_w{width}" for s, width in energies),
+        )
+
+    @property
+    def alignment(self) -> Shape:
+        return self.cell
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        """With the features of the pixels, which are held beside these."""
+        return self.of_pixels.bytes_per_pixel + 8 * len(self.names) // math.prod(self.cell)
+
+    def _taps(self, sigma: float, pitch: Shape) -> list[Array]:
+        return [gaussian_taps(sigma / (step * side)) for step, side in zip(self.steps, pitch, strict=True)]
+
+    def _lags(self, sigma: float, pitch: Shape) -> Shape:
+        """The samples over which differences are taken."""
+        return tuple(
+            max(1, int(sigma / 2 / (step * side))) for step, side in zip(self.steps, pitch, strict=True)
+        )
+
+    def _margin(self, index: int) -> Shape:
+        """What a scale's maps must have to spare."""
+        widest = self._taps(self.energy_sigmas[-1] if index < self.energy_scales else 0, self.cell)
+        return tuple(len(taps) // 2 * side for taps, side in zip(widest, self.cell, strict=True))
+
+    @cached_property
+    def halo(self) -> Shape:
+        reaches = []
+        for index, (sigma, pitch) in enumerate(zip(self.sigmas, self.pitches, strict=True)):
+            radii = [len(taps) // 2 for taps in self._taps(sigma, pitch)]
+            # The pyramid uses up a sample of each level, which is under two of the last.
+            reaches.append((np.add(radii, self._lags(sigma, pitch)) + 2) * pitch + self._margin(index))
+        return tuple(map(round_up, np.max(reaches, axis=0).tolist(), self.cell))
+
+    def compute(self, pixels: Array) -> FeatureBlock:
+        none, planes = (0,) * len(self.cell), np.tensordot(self.mixing, pixels, 1)
+        level, levels = Raster(whole_blocks(planes, self.cell, self.halo), (1,) * len(none), self.halo), []
+        for pitch in self.pitches:
+            levels.append(level := level.reduced(pitch))
+        tones, shapes = zip(
+            *parallel_map(lambda i: self._scale(i, levels[i]), range(len(levels))), strict=True
+        )
+        energies = [
+            np.sqrt(maps[-1:].filtered(self._taps(sigma, self.cell), self.cell, none).values)
+            for maps in shapes[: self.energy_scales]
+            for sigma in self.energy_sigmas
+        ]
+        changes = [finer - coarser for finer, coarser in itertools.pairwise(tones)]
+        shapes_alone = [maps[:-1].cropped(none).values for maps in shapes]
+        return FeatureBlock.of(np.concatenate([*tones, *changes, *shapes_alone, *energies]), self.cell)
+
+    def _scale(self, index: int, level: Raster) -> tuple[Array, Raster]:
+        sigma, pitch, margin = self.sigmas[index], level.pitch, self._margin(index)
+        smooth = level.filtered(self._taps(sigma, pitch), pitch)
+        maps = _shapes(smooth[0], self._lags(sigma, pitch), self.steps, margin)
+        pooled = [Raster(values, pitch, margin).pooled(self.cell).values for values in maps]
+        return smooth.pooled(self.cell, (0,) * len(pitch)).values, Raster(np.stack(pooled), self.cell, margin)
+
+
+def _shapes(plane: Raster, lags: Shape, steps: tuple[float, ...], margin: Shape) -> list[Array]:
+    """The root of the slope, the greatest and the least curvature, and the size of the mean curvature.
+
+    In 2-D the middle two are the Hessian's eigenvalues. In 3-D they are a cheaper stand-in for them.
+    """
+    reach = np.multiply(lags, plane.pitch)
+    values, lengths = plane.cropped(tuple(reach + margin)).values, reach * steps / min(reach * steps)
+
+    def at(offset: Array) -> Array:
+        spans = zip(offset, lags, values.shape, strict=True)
+        return values[tuple(slice(lag * (1 + way), size - lag * (1 - way)) for way, lag, size in spans)]
+
+    axes = list(zip(np.eye(len(lags), dtype=int), lengths.astype(np.float32), strict=True))
+    twice = 2 * at(np.zeros(len(lags), int))
+    slope = sum(np.square((at(axis) - at(-axis)) / length) for axis, length in axes)
+    bends = [(at(axis) + at(-axis) - twice) / length**2 for axis, length in axes]
+    mean = sum(bends[1:], bends[0]) / len(bends)
+    unevenness = sum(np.square(bend - mean) for bend in bends) / np.float32(2)
+    for (a, along_a), (b, along_b) in itertools.combinations(axes, 2):
+        unevenness += np.square((at(a + b) + at(-a - b) - at(a - b) - at(b - a)) / (4 * along_a * along_b))
+    spread = np.sqrt(unevenness)
+    return [np.sqrt(np.sqrt(slope)), mean + spread, mean - spread, np.abs(mean)]

@@ -1,0 +1,114 @@
+"""The default method with hints: classifiers that learn from the strokes, and then from the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from texseg.arrays import Array
+from texseg.base.threads import both, parallel_map
+from texseg.features.base import Extractor
+from texseg.features.cells import CELL_SIDE, cell_windows
+from texseg.methods.base import Labeller
+from texseg.methods.refiner import Refiner
+from texseg.methods.refiner.confidence import Probability
+from texseg.methods.refiner.regularisers import Potts, WindowMean, softmin
+from texseg.methods.taught.checks import HeldOut
+from texseg.methods.taught.experts import Experts, Opinions
+from texseg.methods.taught.labeller import TaughtLabeller
+from texseg.methods.taught.regions import self_trained
+from texseg.methods.taught.scales import smoothness_of, thinness_of
+from texseg.methods.taught.senses import Senses
+from texseg.methods.taught.strokes import Strokes
+from texseg.methods.taught.unpainted import with_examples
+from texseg.methods.taught.weights import BLEND
+from texseg.numerics.raster import gaussian_taps
+from texseg.study.study import Study
+from texseg.study.window import Window
+
+_BOUNDARY_PRICE = 2.0  # at smoothness 1, for each side of a cell
+_HALO_CELLS = {2: 16, 3: 6}
+_PIXEL_SIGMA = {2: 1.0, 3: 0.6}
+_FLATNESS = 0.1  # of the variance of the brightness
+_STROKE_BOX_CELLS = {2: 32, 3: 16}
+_LEAST_REGION = 8
+
+
+def fit_taught(
+    study: Study,
+    senses: Senses,
+    clustering: tuple[Extractor, Labeller] | None,
+    detail: str,
+    smoothness: float | None,
+) -> TaughtLabeller:
+    """Learn the painted classes, and any others that a ``clustering`` found beside them."""
+    scale, cell, seed = study.feature_scale, senses.cell, study.seed % 2**32
+    n_classes = clustering[1].n_classes if clustering else max(study.hint_labels)
+    windows = cell_windows(study, senses.extractor, scale)
+    strokes = _strokes(study, senses, windows, clustering)
+    experts, held_out = both(
+        lambda: Experts.of(strokes, senses, n_classes, seed), lambda: HeldOut.of(strokes, n_classes, seed)
+    )
+    opinions = parallel_map(lambda window: experts.opinions(window, senses), windows)
+    actives = [window.valid_blocks(cell) for window in windows]
+    if detail == "auto":
+        thinness = thinness_of(windows, opinions, held_out, cell)
+    else:
+        thinness = np.full(n_classes, detail == "fine", np.float32)
+    smoothness = smoothness_of(opinions, actives) if smoothness is None else smoothness
+    potts = Potts(_BOUNDARY_PRICE * smoothness, tuple(_HALO_CELLS[study.ndim] * side for side in cell))
+    log_shares = _log_shares(opinions, actives)
+    logits = [(each.logits.T + np.float32(TaughtLabeller.share_weight) * log_shares).T for each in opinions]
+    # Where classes have no strokes, being far from them says nothing.
+    looks = self_trained(windows, logits, senses, potts, 0 if clustering else smoothness, seed)
+    summary = {
+        "scale": scale,
+        "smoothness": round(smoothness, 3),
+        "thinness": thinness.astype(float).round(2).tolist(),
+        "confused": [list(pair) for pair in held_out.confused() if set(pair[:2]) <= set(study.hint_labels)],
+    } | ({} if detail == "auto" else {"detail": detail})
+    pixel_taps = tuple(gaussian_taps(_PIXEL_SIGMA[study.ndim] * scale / step) for step in study.steps)
+    # A thin line's pixels may touch only at their corners, and would all pass for specks.
+    refiner = Refiner(
+        WindowMean((0,) * study.ndim), Probability(), least_region=0 if thinness.any() else _LEAST_REGION
+    )
+    flatness = _FLATNESS * _brightness_variance(windows, senses)
+    return TaughtLabeller(
+        n_classes,
+        cell,
+        experts,
+        log_shares,
+        looks,
+        potts,
+        thinness,
+        BLEND,
+        pixel_taps,
+        flatness,
+        refiner,
+        summary,
+    )
+
+
+def _strokes(
+    study: Study, senses: Senses, windows: list[Window], clustering: tuple[Extractor, Labeller] | None
+) -> Strokes:
+    """From the sample's windows, and in a large study from boxes round the strokes that those leave out."""
+    side = round(_STROKE_BOX_CELLS[study.ndim] * CELL_SIDE[study.ndim] * study.feature_scale)
+    hints: Sequence[Array | None] = [window.hints for window in windows]
+    if clustering:
+        extractor, labeller = clustering
+        hints = with_examples(windows, labeller, extractor, study.hint_labels, senses.cell, study.seed)
+    others = study.painted_windows(side, senses.extractor.alignment, beyond=windows)
+    paintings = zip([*windows, *others], [*hints, *(window.hints for window in others)], strict=True)
+    painted = [(window, labels) for window, labels in paintings if labels is not None and labels.any()]
+    return Strokes.of(painted, senses, set(windows), study.seed)
+
+
+def _log_shares(opinions: list[Opinions], actives: list[Array]) -> Array:
+    rows = [softmin(-2 * each.logits[:, active]) for each, active in zip(opinions, actives, strict=True)]
+    return np.log(np.concatenate(rows, axis=1).mean(axis=1) + 1e-3).astype(np.float32)
+
+
+def _brightness_variance(windows: list[Window], senses: Senses) -> float:
+    every = tuple(slice(None, None, side) for side in senses.cell)
+    samples = [senses.of_pixels(window)[0][every][window.valid_blocks(senses.cell)] for window in windows]
+    return float(np.concatenate(samples).var()) + 1e-9

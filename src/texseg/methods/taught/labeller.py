@@ -1,0 +1,105 @@
+"""Labelling with what was learnt from strokes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.features.base import Extractor
+from texseg.methods.refined import Refined
+from texseg.methods.refiner import Refiner
+from texseg.methods.refiner.costs import ClassCosts
+from texseg.methods.refiner.regularisers import Potts, softmin
+from texseg.methods.taught.experts import Experts
+from texseg.methods.taught.looks import Looks
+from texseg.methods.taught.regions import EXPERTS_WEIGHT
+from texseg.methods.taught.senses import Senses
+from texseg.numerics.guided import guided
+from texseg.numerics.raster import blurred
+from texseg.study.window import Window
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The weight of each term in a class's logit."""
+
+    experts: float
+    looks: float
+    regions: float
+    pixels: float
+    share: float
+
+
+@dataclass(frozen=True)
+class TaughtLabeller(Refined):
+    n_classes: int
+    cell: Shape
+    experts: Experts
+    log_shares: Array  # of the classes in the painted images, which the strokes' lengths do not tell
+    looks: Looks
+    potts: Potts
+    thinness: Array  # of each class: how far the pixels' forest alone decides on it
+    blend: Blend
+    pixel_taps: tuple[Array, ...]  # smooth that forest's votes
+    flatness: float  # for the guided filter
+    refiner: Refiner
+    summary: dict[str, Any]
+    guided_radius: int = 2  # in cells
+    share_weight: float = 0.2  # of the log shares, in the regions' costs
+    experts_weight: float = EXPERTS_WEIGHT
+
+    @property
+    def alignment(self) -> Shape:
+        return self.cell
+
+    @property
+    def halo(self) -> Shape:
+        cells = 2 * self.guided_radius + 1 + int(2.5 * self.experts.sigma + 0.5)
+        return tuple(reach + cells * side for reach, side in zip(self.potts.halo, self.cell, strict=True))
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        return (
+            24 + 20 * self.n_classes + self.potts.bytes_per_sample(self.n_classes) // int(np.prod(self.cell))
+        )
+
+    def cell_terms(self, window: Window, senses: Senses) -> dict[str, Array]:
+        """What ``Blend`` weighs, each ``(classes, *cells)``, but for the pixels' votes."""
+        logits = self.experts.opinions(window, senses).logits
+        shares = np.broadcast_to(self.log_shares.reshape(-1, *[1] * len(self.cell)), logits.shape)
+        distances = self.looks.distances(senses.of_cells(window))
+        costs = distances - np.float32(self.experts_weight) * (
+            logits + np.float32(self.share_weight) * shares
+        )
+        regions = np.equal.outer(
+            np.arange(self.n_classes), self.potts(ClassCosts(window, costs, self.cell)).labels
+        )
+        price = np.float32(self.potts.price)
+        return {"experts": logits, "looks": -distances, "regions": price * regions, "share": shares}
+
+    def at_pixels(self, maps: Array, window: Window, senses: Senses) -> Array:
+        guide, active = senses.of_pixels(window)[0], window.valid_blocks(self.cell)
+        return guided(maps, guide, self.cell, self.guided_radius, self.flatness, active)
+
+    def pixel_votes(self, window: Window, senses: Senses) -> Array:
+        return blurred(self.experts.opinions(window, senses).pixels, self.pixel_taps)
+
+    def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
+        """Each is minus the logarithm of a probability, plus a constant for the pixel."""
+        senses = Senses.of(extractor)
+        terms = self.cell_terms(window, senses)
+        coarse = sum(np.float32(-getattr(self.blend, name)) * term for name, term in terms.items())
+        costs, votes = self.at_pixels(np.asarray(coarse), window, senses), self.pixel_votes(window, senses)
+        votes += np.float32(self.experts.floor)
+        costs -= np.multiply(np.log(votes, out=votes), np.float32(self.blend.pixels), out=votes)
+        if self.thinness.any():
+            costs = self._with_thin_classes(costs, self.experts.opinions(window, senses).pixels)
+        return ClassCosts(window, costs, (1,) * len(self.cell))
+
+    def _with_thin_classes(self, costs: Array, votes: Array) -> Array:
+        """A thin class takes its share of the pixel's own votes, and the others divide what is left."""
+        thinness = self.thinness.reshape(-1, *[1] * len(self.cell))
+        thin, broad = thinness * votes, softmin(costs) * (1 - thinness) + np.float32(1e-12)
+        broad *= (1 - thin.sum(axis=0)).clip(0) / broad.sum(axis=0)
+        return -np.log(thin + broad + np.float32(1e-4))

@@ -1,0 +1,66 @@
+"""How large each class's regions are, which sets how far its labels are smoothed."""
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.methods.taught.checks import HeldOut
+from texseg.methods.taught.experts import Opinions
+from texseg.numerics.neighbours import coverage, window_total
+from texseg.study.window import Window
+
+_LAGS = {2: (2, 10), 3: (1, 4)}  # in cells
+_LEAST_LASTING, _USUAL_LASTING, _MOST_LASTING = 0.3, 0.57, 0.8
+_STEEPNESS = 4
+# Each pair is where a class begins to count as thin, and where it does so in full.
+_SURROUNDED = (0.7, 0.4)  # its votes round its strokes, over those on strokes that were left out
+_RECOGNISED = (0.6, 0.85)  # the latter votes, less those that it wins on any other class's strokes
+
+
+def smoothness_of(opinions: list[Opinions], actives: list[Array]) -> float:
+    """About 1 for regions the size of a cell nucleus or a lesion, 4 for a mosaic's, and 0.1 for grains.
+
+    It grows with the share of the near cells' likeness, in the experts' votes, that lasts to far ones.
+    """
+    near, far = np.sum([_covariances(*pair) for pair in zip(opinions, actives, strict=True)], axis=0)
+    lasting = np.clip(far / (near + 1e-9), _LEAST_LASTING, _MOST_LASTING)
+    return float(lasting / _USUAL_LASTING) ** _STEEPNESS
+
+
+def _covariances(opinion: Opinions, active: Array) -> list[float]:
+    """At each lag, times the number of cells."""
+    votes, count, found = opinion.cells + opinion.pooled, np.count_nonzero(active), []
+    votes = (votes.T - votes.reshape(len(votes), -1) @ active.ravel().astype(np.float32) / count).T * active
+    for lag in _LAGS[active.ndim]:
+        total = pairs = 0.0
+        for axis in range(-active.ndim, 0):
+            lines, counted = np.moveaxis(votes, axis, 0), np.moveaxis(active, axis, 0)
+            total += float((lines[lag:] * lines[:-lag]).sum())
+            pairs += np.count_nonzero(counted[lag:] & counted[:-lag])
+        found.append(float(count * total / max(pairs, 1)))
+    return found
+
+
+def thinness_of(windows: list[Window], opinions: list[Opinions], held_out: HeldOut, cell: Shape) -> Array:
+    """From 0 to 1 for each class: how far it is a crack, a river or a grain, which cells would blur away.
+
+    Such a class is known by its pixels alone, and the pixels round its strokes are mostly of other classes.
+    """
+    votes, radii = held_out.pixel_votes, (1,) * len(cell)
+    around, counts = np.zeros((2, len(votes)))
+    for window, opinion in zip(windows, opinions, strict=True):
+        hints, active = window.block_hints(cell), window.valid_blocks(cell)
+        counted = coverage(hints.shape, radii, active)
+        for label in np.unique(hints[hints > 0]):
+            painted = hints == label
+            around[label - 1] += (window_total(opinion.pooled[label - 1], radii, active) / counted)[
+                painted
+            ].sum()
+            counts[label - 1] += np.count_nonzero(painted)
+    own = votes.diagonal()
+    surrounded = np.where(counts > 0, around / counts.clip(1) / own.clip(1e-3), 1)
+    recognised = own - (votes - np.diag(own)).max(axis=0)
+    return (_ramp(surrounded, *_SURROUNDED) * _ramp(recognised, *_RECOGNISED)).astype(np.float32)
+
+
+def _ramp(values: Array, start: float, full: float) -> Array:
+    return ((values - start) / (full - start)).clip(0, 1)

@@ -1,0 +1,5 @@
+"""The fitted weights of a class's logit. ``benchmarks/tuning/blending.py`` fits them again."""
+
+from texseg.methods.taught.labeller import Blend
+
+BLEND = Blend(experts=0.7, looks=0.3, regions=0.3, pixels=0.2, share=0.2)
