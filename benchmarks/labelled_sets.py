@@ -85,6 +85,12 @@ def volume_case(path, truth_path, margin=None):
     return Case(scan.get_fdata(dtype=np.float32), truth, truth > 0, {"spacing": scan.header.get_zooms()})
 
 
+def painted_and_others(cases):
+    """A study's class numbers, the quarter of its cases that show the most classes, and the rest."""
+    ranked, count = sorted(cases, key=lambda case: -len(case.classes)), min(5, max(1, len(cases) // 4))
+    return np.unique(np.concatenate([case.classes for case in cases])), ranked[:count], ranked[count:]
+
+
 def strokes(truth, numbers):
     """A few straight strokes 3 pixels wide in each of the classes ``numbers``, which become 1, 2, ..."""
     rng, hints = np.random.default_rng(0), np.zeros(truth.shape, np.uint8)

@@ -18,15 +18,24 @@ FOLDS = 4
 MOST_IMAGES = 40  # of each set
 
 
-def labelled_sets(description):
-    """Each set's cases by its name: those in the folder on the command line, and generated ones."""
+def arguments(description, **defaults):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data
-    found = {
-        name: cases(folder / name)[:MOST_IMAGES] for name in set_names(folder) if name not in NEEDS_STROKES
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", default=default)
+    return parser.parse_args()
+
+
+def real_and_mosaics(folder):
+    return {name: cases(folder / name)[:MOST_IMAGES] for name in set_names(folder)}
+
+
+def labelled_sets(description):
+    """Each set's cases by its name: those in the folder on the command line, and generated ones."""
+    found = real_and_mosaics(arguments(description).data)
+    flat = {
+        name: items for name, items in found.items() if items[0].truth.ndim == 2 and name not in NEEDS_STROKES
     }
-    flat = {name: items for name, items in found.items() if items[0].truth.ndim == 2}
     return flat | {"generated": list(generated()), "similar": list(similar())}
 
 

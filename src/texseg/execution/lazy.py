@@ -76,7 +76,14 @@ def tasks(job: Job) -> list[Any]:
     graphs = {name: array for name, array in arrays.items() if is_dask(array) and not job.image.directions}
     bare = _with_arrays(source, {name: _Excerpt(a.shape, a.dtype) for name, a in graphs.items()})
     shared = delayed(
-        Pickled(replace(job, sources=[replace(bare, plane=s.plane, shading=s.shading) for s in job.sources]))
+        Pickled(
+            replace(
+                job,
+                sources=[
+                    replace(bare, plane=s.plane, shading=s.shading, levels=s.levels) for s in job.sources
+                ],
+            )
+        )
     )
     found = []
     for tile in job.tiles:

@@ -14,6 +14,7 @@ from texseg.features.base import FeatureBlock
 from texseg.features.cells import CELL_SIDE, cell_of
 from texseg.features.planes import plane_mixing
 from texseg.numerics.raster import Raster, gaussian_taps, pitch_of, whole_blocks
+from texseg.study.source import Levels
 from texseg.study.study import Study
 
 TONE = "tone"  # what begins the name of each entry that changes with the image's overall brightness
@@ -57,7 +58,7 @@ class PixelShapes:
         return FeatureBlock.of(np.stack([*tones, *values, values[0] - tones[0], *shapes]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScaleSpace:
     """The same at each of several scales, with the change from the one before, as means over each cell."""
 
@@ -69,6 +70,7 @@ class ScaleSpace:
     pitches: tuple[Shape, ...]  # at which each is measured
     energy_sigmas: tuple[float, ...]  # over which the size of the finer scales' curvature is averaged
     energy_scales: int = 3
+    least_spread: float = 0.01  # of the study's range: a blank image's noise is not stretched without end
 
     @classmethod
     def of(cls, study: Study) -> "ScaleSpace":
@@ -104,6 +106,18 @@ class ScaleSpace:
     def bytes_per_pixel(self) -> int:
         """With the features of the pixels, which are held beside these."""
         return self.of_pixels.bytes_per_pixel + 8 * len(self.names) // math.prod(self.cell)
+
+    def relative(self, maps: Array, levels: Levels | None) -> Array:
+        """These features as they would be if the image had a median of 0 and a spread of 1."""
+        if levels is None:
+            return maps
+        spread = float(np.abs(self.mixing[0]) @ levels.spreads) + self.least_spread
+        each = (-1, *[1] * len(self.cell))
+        medians, tones = np.zeros(len(maps), np.float32), len(self.sigmas) * len(self.mixing)
+        medians[:tones] = np.tile(self.mixing @ levels.medians, len(self.sigmas))
+        is_root = [name.startswith(("slope", "curvature")) for name in self.names]
+        gains = np.where(is_root, spread**-0.5, 1 / spread).astype(np.float32)
+        return (maps - medians.reshape(each)) * gains.reshape(each)
 
     def _taps(self, sigma: float, pitch: Shape) -> list[Array]:
         return [gaussian_taps(sigma / (step * side)) for step, side in zip(self.steps, pitch, strict=True)]

@@ -15,6 +15,7 @@ from texseg.features.base import Feature
 from texseg.methods.base import Method
 from texseg.study.corrections import Corrections
 from texseg.study.frames import FrameFinder
+from texseg.study.levels import LevelFinder
 from texseg.study.lighting import ShadingFinder
 
 Auto = Literal["auto"]
@@ -76,7 +77,9 @@ class Recipe:
         """The published methods see the image as it is, as in their papers."""
         if not isinstance(self.method, all_methods.Adaptive):
             return Corrections()
-        return Corrections(FrameFinder(), ShadingFinder() if self.exposure == "auto" else None)
+        if self.exposure == "fixed":
+            return Corrections(FrameFinder())
+        return Corrections(FrameFinder(), ShadingFinder(), LevelFinder())
 
     @property
     def record(self) -> dict[str, Any]:

@@ -30,17 +30,12 @@ class Forest:
         n_trees: int,
         most_leaves: int,
         seed: int,
-        entries: Array | None = None,
     ) -> "Forest":
-        """From ``rows`` of features and their ``labels`` from 0, with each class weighing the same.
-
-        The trees see only the columns ``entries``, if those are given.
-        """
+        """From ``rows`` of features and their ``labels`` from 0, with each class weighing the same."""
         from sklearn import config_context
         from sklearn.tree import ExtraTreeClassifier
 
-        entries = np.arange(rows.shape[1]) if entries is None else entries
-        rows, weights = np.asfortranarray(rows[:, entries], np.float32), 1 / np.bincount(labels)[labels]
+        rows, weights = np.asfortranarray(rows, np.float32), 1 / np.bincount(labels)[labels]
         splits = np.zeros((n_trees, most_leaves - 1, 2), np.int32)
         splits[..., 0] = -1
         thresholds, leaves = (
@@ -57,7 +52,7 @@ class Forest:
                 count = np.count_nonzero(inner)
                 splits[index, :count, 0], splits[index, :count, 1] = (
                     places[inner],
-                    entries[tree.feature[inner]],
+                    tree.feature[inner],
                 )
                 thresholds[index, :count] = tree.threshold[inner]
                 leaves[index, places[~inner]] = grower.classes_[tree.value[~inner, 0].argmax(axis=1)]

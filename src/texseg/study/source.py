@@ -22,6 +22,14 @@ _SAME_SIZE = 0.02  # voxels that differ by less are not worth the blur of resamp
 _MAX_ZOOM = 10
 
 
+@dataclass(frozen=True)
+class Levels:
+    """Each channel's median and standard deviation over one plane."""
+
+    medians: Array
+    spreads: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """The model's grid is the upright image's own, less any frame round ``picture``, times ``zoom``."""
@@ -33,6 +41,7 @@ class Source:
     zoom: Zoom | None = None
     picture: Region | None = None
     shading: Shading | None = None
+    levels: Levels | None = None  # in real units and in even light
 
     @cached_property
     def upright(self) -> Image:

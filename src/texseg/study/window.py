@@ -15,7 +15,7 @@ from texseg.numerics.feature_block import FeatureBlock
 from texseg.numerics.raster import block_means
 from texseg.study.extractor import Extractor, features_at
 from texseg.study.scaling import Scaling
-from texseg.study.source import Source
+from texseg.study.source import Levels, Source
 
 Value = TypeVar("Value")
 
@@ -34,6 +34,7 @@ class Window:
         self._cache: dict[Hashable, Any] = {}
         self._extractor: Extractor | None = None
         self._features: dict[Shape, FeatureBlock] = {}  # by pitch
+        self._block_hints: dict[Shape, Array] = {}
         self._latest: dict[str, tuple[object, Any]] = {}
 
     @property
@@ -51,6 +52,12 @@ class Window:
         if self.valid is not None:
             hints *= self.valid
         return hints if hints.any() else None
+
+    @property
+    def levels(self) -> Levels | None:
+        """The whole plane's, scaled as ``pixels`` are."""
+        own, scaling = self.source.levels, self._scaling
+        return own and Levels((own.medians - scaling.low) / scaling.span, own.spreads / scaling.span)
 
     def crop(self, array: Any) -> Array:
         """This window's part of an array of the image's label shape."""
@@ -85,11 +92,15 @@ class Window:
 
     def block_hints(self, pitch: Shape) -> Array:
         """A hinted label in each block of ``pitch`` pixels, or 0."""
-        blocks = np.zeros(self.valid_blocks(pitch).shape, np.uint8)
-        if self.hints is not None:
-            painted = np.nonzero(self.hints)
-            blocks[tuple(at // side for at, side in zip(painted, pitch, strict=True))] = self.hints[painted]
-        return blocks
+        if pitch not in self._block_hints:
+            blocks = np.zeros(self.valid_blocks(pitch).shape, np.uint8)
+            if self.hints is not None:
+                painted = np.unravel_index(np.flatnonzero(self.hints > 0), self.shape)
+                blocks[tuple(at // side for at, side in zip(painted, pitch, strict=True))] = self.hints[
+                    painted
+                ]
+            self._block_hints[pitch] = blocks
+        return self._block_hints[pitch]
 
     def features(self, extractor: Extractor, pitch: Shape | None = None) -> FeatureBlock:
         """The features of each pixel, or of each block of ``pitch`` pixels. They are worked out once."""

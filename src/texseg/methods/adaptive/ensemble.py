@@ -16,7 +16,6 @@ from texseg.methods.adaptive.parts import Partition, Partitioner
 
 # Each setting's usual value, and the most that a member multiplies or divides it by.
 _PARTS, _LAG, _RIDGE, _SMOOTHING = (25, 1.4), (5.5, 1.3), (0.4, 2.0), (0.9, 1.4)
-_MOST_MEMBERS = 12
 _WORK = 20_000_000  # links times parts, over all members: a larger graph has less noise, and needs fewer
 _NODES_AT_ONCE = 60_000  # over the members that are at work, which bounds their memory
 _VOTING_ROUNDS = 2
@@ -37,9 +36,10 @@ class Start:
     lag_factor: float
     smoothness: float
     least: int  # the number of classes that the parts must reach
+    most_members: int = 12
 
     def hierarchies(self, seed: int) -> list[dict[int, Cut]]:
-        count = np.clip(_WORK // (self.graph.lattice.lengths.size * _PARTS[0]), 1, _MOST_MEMBERS)
+        count = np.clip(_WORK // (self.graph.lattice.lengths.size * _PARTS[0]), 1, self.most_members)
         members = range(count if self.least <= _PARTS[0] else 1)  # with so many classes, little is merged
         at_once = max(1, _NODES_AT_ONCE // len(self.graph))
         return parallel_map(lambda member: self._hierarchy(member, seed), members, at_once)

@@ -15,8 +15,8 @@ from texseg.methods.refiner.regularisers import Potts, WindowMean, softmin
 from texseg.methods.taught.checks import HeldOut
 from texseg.methods.taught.experts import Experts, Opinions
 from texseg.methods.taught.labeller import TaughtLabeller
-from texseg.methods.taught.regions import self_trained
 from texseg.methods.taught.scales import smoothness_of, thinness_of
+from texseg.methods.taught.self_training import self_trained
 from texseg.methods.taught.senses import Senses
 from texseg.methods.taught.strokes import Strokes
 from texseg.methods.taught.unpainted import with_examples
@@ -25,10 +25,10 @@ from texseg.numerics.raster import gaussian_taps
 from texseg.study.study import Study
 from texseg.study.window import Window
 
-_BOUNDARY_PRICE = 2.0  # at smoothness 1, for each side of a cell
+_BOUNDARY_PRICE = {2: 2.6, 3: 1.2}  # at smoothness 1, for each side of a cell
 _HALO_CELLS = {2: 16, 3: 6}
 _PIXEL_SIGMA = {2: 1.0, 3: 0.6}
-_FLATNESS = 0.1  # of the variance of the brightness
+_FLATNESS = 0.2  # of the variance of the brightness
 _STROKE_BOX_CELLS = {2: 32, 3: 16}
 _LEAST_REGION = 8
 
@@ -45,17 +45,20 @@ def fit_taught(
     n_classes = clustering[1].n_classes if clustering else max(study.hint_labels)
     windows = cell_windows(study, senses.extractor, scale)
     strokes = _strokes(study, senses, windows, clustering)
-    experts, held_out = both(
-        lambda: Experts.of(strokes, senses, n_classes, seed), lambda: HeldOut.of(strokes, n_classes, seed)
+    experts, held_out = Experts.of(strokes, senses, n_classes, seed), HeldOut(strokes, n_classes, seed)
+    confused, opinions = both(
+        lambda: held_out.confused(study.hint_labels),
+        lambda: parallel_map(lambda window: experts.opinions(window, senses), windows),
     )
-    opinions = parallel_map(lambda window: experts.opinions(window, senses), windows)
     actives = [window.valid_blocks(cell) for window in windows]
     if detail == "auto":
         thinness = thinness_of(windows, opinions, held_out, cell)
     else:
         thinness = np.full(n_classes, detail == "fine", np.float32)
     smoothness = smoothness_of(opinions, actives) if smoothness is None else smoothness
-    potts = Potts(_BOUNDARY_PRICE * smoothness, tuple(_HALO_CELLS[study.ndim] * side for side in cell))
+    potts = Potts(
+        _BOUNDARY_PRICE[study.ndim] * smoothness, tuple(_HALO_CELLS[study.ndim] * side for side in cell)
+    )
     log_shares = _log_shares(opinions, actives)
     logits = [(each.logits.T + np.float32(TaughtLabeller.share_weight) * log_shares).T for each in opinions]
     # Where classes have no strokes, being far from them says nothing.
@@ -64,7 +67,7 @@ def fit_taught(
         "scale": scale,
         "smoothness": round(smoothness, 3),
         "thinness": thinness.astype(float).round(2).tolist(),
-        "confused": [list(pair) for pair in held_out.confused() if set(pair[:2]) <= set(study.hint_labels)],
+        "confused": [list(pair) for pair in confused],
     } | ({} if detail == "auto" else {"detail": detail})
     pixel_taps = tuple(gaussian_taps(_PIXEL_SIGMA[study.ndim] * scale / step) for step in study.steps)
     # A thin line's pixels may touch only at their corners, and would all pass for specks.

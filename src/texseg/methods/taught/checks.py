@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.base.threads import parallel_map
+from texseg.base.cached import cached_property
 from texseg.methods.taught.experts import cell_forest, pixel_forest
 from texseg.methods.taught.strokes import Strokes
 
@@ -18,43 +18,45 @@ _TOLD_APART = 0.62  # of two classes' pixels, where chance gives a half
 class HeldOut:
     """The votes ``(rows, classes)`` that each painted pixel gets from trees that never saw its stroke."""
 
-    labels: Array
-    pixels: Array
-    cells: Array
+    strokes: Strokes
+    n_classes: int
+    seed: int
 
-    @classmethod
-    def of(cls, strokes: Strokes, n_classes: int, seed: int) -> "HeldOut":
-        folds, labels = strokes.folds, strokes.labels
-        pixels, cells = np.zeros((2, len(labels), n_classes), np.float32)
+    @cached_property
+    def _pixel_votes(self) -> Array:
+        return self._votes(of_cells=False)
 
-        def vote(fold: int) -> None:
-            # A class with a single pixel cannot be left out.
-            left_out = (folds == fold) & np.isin(labels, labels[folds != fold])
-            shown, hidden = strokes[~left_out], strokes[folds == fold]
-            pixels[folds == fold] = pixel_forest(shown, n_classes, _TREES, seed).shares(hidden.pixel_rows.T).T
-            cells[folds == fold] = cell_forest(shown, n_classes, _TREES, seed).shares(hidden.cell_rows.T).T
-
-        parallel_map(vote, np.unique(folds))
-        return cls(labels, pixels, cells)
+    def _votes(self, of_cells: bool) -> Array:
+        strokes, folds = self.strokes, self.strokes.folds
+        grown, rows = (cell_forest, strokes.cell_rows) if of_cells else (pixel_forest, strokes.pixel_rows)
+        votes = np.zeros((len(rows), self.n_classes), np.float32)
+        for fold in np.unique(folds):
+            hidden = folds == fold
+            shown = ~hidden | ~np.isin(strokes.labels, strokes.labels[~hidden])  # a lone pixel must stay
+            votes[hidden] = grown(strokes[shown], self.n_classes, _TREES, self.seed).shares(rows[hidden].T).T
+        return votes
 
     def _by_class(self, values: Array) -> Array:
         """``(true class, column)``: the mean over each class's pixels."""
-        members = self.labels == np.arange(self.pixels.shape[1])[:, None]
+        members = self.strokes.labels == np.arange(self.n_classes)[:, None]
         return members @ values.astype(float) / members.sum(axis=1, keepdims=True).clip(1)
 
-    @property
     def pixel_votes(self) -> Array:
         """``(true class, class voted for)`` by the pixels' forest."""
-        return self._by_class(self.pixels)
+        return self._by_class(self._pixel_votes)
 
-    def confused(self) -> list[tuple[int, int, float]]:
-        """Pairs of classes, from 1, that neither forest tells apart, with the better one's accuracy."""
-        right = []
-        for votes in (self.pixels, self.cells):
-            own = np.take_along_axis(votes, self.labels[:, None], axis=1)
-            # A pixel that has no vote for either class says nothing about the pair.
-            wins, losses = self._by_class(own > votes), self._by_class(own < votes)
-            right.append((wins + wins.T + 1e-3) / (wins + wins.T + losses + losses.T + 1e-3))
-        best = np.maximum(*right)
-        pairs = itertools.combinations(range(len(best)), 2)
-        return [(a + 1, b + 1, round(float(best[a, b]), 2)) for a, b in pairs if best[a, b] < _TOLD_APART]
+    def confused(self, painted: tuple[int, ...]) -> list[tuple[int, int, float]]:
+        """Pairs of ``painted`` classes that neither forest tells apart, with the better one's accuracy."""
+
+        def below(right: Array) -> list[tuple[int, int, float]]:
+            pairs = ((a, b, float(right[a - 1, b - 1])) for a, b in itertools.combinations(painted, 2))
+            return [(a, b, round(share, 2)) for a, b, share in pairs if share < _TOLD_APART]
+
+        by_pixels = self._accuracies(self._pixel_votes)
+        return below(by_pixels) and below(np.maximum(by_pixels, self._accuracies(self._votes(of_cells=True))))
+
+    def _accuracies(self, votes: Array) -> Array:
+        """Between each two classes. A pixel that has no vote for either says nothing about them."""
+        own = np.take_along_axis(votes, self.strokes.labels[:, None], axis=1)
+        wins, losses = self._by_class(own > votes), self._by_class(own < votes)
+        return (wins + wins.T + 1e-3) / (wins + wins.T + losses + losses.T + 1e-3)

@@ -16,16 +16,15 @@ from texseg.study.window import Window
 
 _CELL_TREES, _RELATIVE_TREES, _PIXEL_TREES = 32, 24, 16
 _CELL_LEAVES, _PIXEL_LEAVES, _LEAVES_OF_A_CLASS = 256, 96, 8
-# Of the log probabilities: from all of a cell's features, its relative ones, its pixels, and the network's.
-_WEIGHTS, _WEIGHTS_WITH_NETWORK = (0.45, 0.35, 0.2, 0.0), (0.2, 0.16, 0.14, 0.75)
+# Of the log probabilities: from a cell's pixels, all its features, its relative ones, and the network's.
+_WEIGHTS, _WEIGHTS_WITH_NETWORK = (0.15, 0.45, 0.4), (0.12, 0.2, 0.18, 0.7)
 _NETWORK_PENALTY = 0.01  # on the squared weights, for entries whose variances add up to 1
 
 
-def cell_forest(
-    strokes: Strokes, n_classes: int, n_trees: int, seed: int, entries: Array | None = None
-) -> Forest:
+def cell_forest(strokes: Strokes, n_classes: int, n_trees: int, seed: int, relative: bool = False) -> Forest:
     leaves, cells = max(_CELL_LEAVES, _LEAVES_OF_A_CLASS * n_classes), strokes.once_a_cell
-    return Forest.grown(cells.cell_rows, cells.labels, n_classes, n_trees, leaves, seed, entries)
+    rows = cells.relative_rows if relative else cells.cell_rows
+    return Forest.grown(rows, cells.labels, n_classes, n_trees, leaves, seed)
 
 
 def pixel_forest(strokes: Strokes, n_classes: int, n_trees: int, seed: int) -> Forest:
@@ -37,14 +36,15 @@ def pixel_forest(strokes: Strokes, n_classes: int, n_trees: int, seed: int) -> F
 class Opinions:
     pixels: Array  # (classes, *shape): the votes of the pixels' forest
     pooled: Array  # (classes, *cells): their means
-    cells: Array  # the votes of the cells' forest
+    cells: Array  # the mean probabilities of the experts on cells
+    forests: Array  # the mean votes of the three forests, which are sharper than a network
     logits: Array  # all the experts' together
 
 
 @dataclass(frozen=True)
 class Experts:
     cells: Forest
-    relative: Forest  # blind to brightness, which the exposure changes from one image to the next
+    relative: Forest  # blind to the exposure, which changes from one image to the next
     pixels: Forest
     network: tuple[Array, Array] | None  # a logistic regression's weights and intercepts
     weights: tuple[float, ...]
@@ -56,7 +56,7 @@ class Experts:
         jobs = [
             lambda: pixel_forest(strokes, n_classes, _PIXEL_TREES, seed),
             lambda: cell_forest(strokes, n_classes, _CELL_TREES, seed),
-            lambda: cell_forest(strokes, n_classes, _RELATIVE_TREES, seed, senses.relative_entries),
+            lambda: cell_forest(strokes, n_classes, _RELATIVE_TREES, seed, relative=True),
         ]
         pixels, cells, relative = parallel_map(lambda job: job(), jobs)
         if not len(entries := senses.network_entries):
@@ -70,14 +70,18 @@ class Experts:
 
     def _opinions(self, window: Window, senses: Senses) -> Opinions:
         table, pixels = senses.of_cells(window), self.pixels.shares(senses.of_pixels(window))
-        each = [self.cells.shares(table), self.relative.shares(table), block_means(pixels, senses.cell)]
+        pooled, of_cells = block_means(pixels, senses.cell), [self.cells.shares(table)]
+        of_cells.append(self.relative.shares(senses.relative(window)))
         if self.network:
-            weights, intercepts = self.network
-            each.append(softmin(-(np.tensordot(weights, table[senses.network_entries], 1).T + intercepts).T))
-        logs = [np.log(smoothed(shares, (self.sigma,) * len(senses.cell)) + self.floor) for shares in each]
-        return Opinions(
-            pixels, each[2], each[0], np.tensordot(np.array(self.weights[: len(logs)], np.float32), logs, 1)
-        )
+            slopes, intercepts = self.network
+            of_cells.append(
+                softmin(-(np.tensordot(slopes, table[senses.network_entries], 1).T + intercepts).T)
+            )
+        weights, sigmas = np.array(self.weights, np.float32), (self.sigma,) * len(senses.cell)
+        logs = [np.log(smoothed(shares, sigmas) + self.floor) for shares in (pooled, *of_cells)]
+        mean = np.tensordot(weights[1:] / weights[1:].sum(), of_cells, 1)
+        forests = (2 * pooled + of_cells[0] + of_cells[1]) / 4
+        return Opinions(pixels, pooled, mean, forests, np.tensordot(weights, logs, 1))
 
 
 def _regression(strokes: Strokes, entries: Array, n_classes: int) -> tuple[Array, Array]:

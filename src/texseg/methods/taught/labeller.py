@@ -13,7 +13,7 @@ from texseg.methods.refiner.costs import ClassCosts
 from texseg.methods.refiner.regularisers import Potts, softmin
 from texseg.methods.taught.experts import Experts
 from texseg.methods.taught.looks import Looks
-from texseg.methods.taught.regions import EXPERTS_WEIGHT
+from texseg.methods.taught.self_training import EXPERTS_WEIGHT
 from texseg.methods.taught.senses import Senses
 from texseg.numerics.guided import guided
 from texseg.numerics.raster import blurred
@@ -29,6 +29,7 @@ class Blend:
     regions: float
     pixels: float
     share: float
+    sure: float = 0
 
 
 @dataclass(frozen=True)
@@ -64,38 +65,49 @@ class TaughtLabeller(Refined):
             24 + 20 * self.n_classes + self.potts.bytes_per_sample(self.n_classes) // int(np.prod(self.cell))
         )
 
-    def cell_terms(self, window: Window, senses: Senses) -> dict[str, Array]:
-        """What ``Blend`` weighs, each ``(classes, *cells)``, but for the pixels' votes."""
-        logits = self.experts.opinions(window, senses).logits
-        shares = np.broadcast_to(self.log_shares.reshape(-1, *[1] * len(self.cell)), logits.shape)
-        distances = self.looks.distances(senses.of_cells(window))
-        costs = distances - np.float32(self.experts_weight) * (
-            logits + np.float32(self.share_weight) * shares
-        )
-        regions = np.equal.outer(
-            np.arange(self.n_classes), self.potts(ClassCosts(window, costs, self.cell)).labels
-        )
-        price = np.float32(self.potts.price)
-        return {"experts": logits, "looks": -distances, "regions": price * regions, "share": shares}
-
-    def at_pixels(self, maps: Array, window: Window, senses: Senses) -> Array:
-        guide, active = senses.of_pixels(window)[0], window.valid_blocks(self.cell)
-        return guided(maps, guide, self.cell, self.guided_radius, self.flatness, active)
-
-    def pixel_votes(self, window: Window, senses: Senses) -> Array:
-        return blurred(self.experts.opinions(window, senses).pixels, self.pixel_taps)
+    def terms(self, window: Window, senses: Senses) -> dict[str, Array]:
+        """What ``Blend`` weighs, each ``(classes, *shape)``, for fitting it. ``costs`` is the quicker sum."""
+        smooth = {
+            name: self._at_pixels(term, window, senses)
+            for name, term in self._cell_terms(window, senses).items()
+        }
+        return smooth | {"pixels": self._pixel_term(window, senses)}
 
     def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
         """Each is minus the logarithm of a probability, plus a constant for the pixel."""
         senses = Senses.of(extractor)
-        terms = self.cell_terms(window, senses)
+        terms = self._cell_terms(window, senses)
         coarse = sum(np.float32(-getattr(self.blend, name)) * term for name, term in terms.items())
-        costs, votes = self.at_pixels(np.asarray(coarse), window, senses), self.pixel_votes(window, senses)
-        votes += np.float32(self.experts.floor)
-        costs -= np.multiply(np.log(votes, out=votes), np.float32(self.blend.pixels), out=votes)
+        costs, fine = self._at_pixels(np.asarray(coarse), window, senses), self._pixel_term(window, senses)
+        costs -= np.multiply(fine, np.float32(self.blend.pixels), out=fine)
         if self.thinness.any():
             costs = self._with_thin_classes(costs, self.experts.opinions(window, senses).pixels)
         return ClassCosts(window, costs, (1,) * len(self.cell))
+
+    def _cell_terms(self, window: Window, senses: Senses) -> dict[str, Array]:
+        opinions = self.experts.opinions(window, senses)
+        logits, distances = opinions.logits, self.looks.distances(senses.of_looks(window))
+        shares = np.broadcast_to(self.log_shares.reshape(-1, *[1] * len(self.cell)), logits.shape)
+        costs = distances - self.experts_weight * (logits + self.share_weight * shares)
+        regions = self.potts(ClassCosts(window, costs, self.cell)).labels
+        inside = np.equal.outer(np.arange(self.n_classes), regions).astype(np.float32)
+        sure = -np.log(1 + self.experts.floor - opinions.cells)
+        return {
+            "experts": logits,
+            "looks": -distances,
+            "regions": self.potts.price * inside,
+            "share": shares,
+            "sure": sure,
+        }
+
+    def _at_pixels(self, maps: Array, window: Window, senses: Senses) -> Array:
+        guide, active = senses.of_pixels(window)[0], window.valid_blocks(self.cell)
+        return guided(maps, guide, self.cell, self.guided_radius, self.flatness, active)
+
+    def _pixel_term(self, window: Window, senses: Senses) -> Array:
+        votes = blurred(self.experts.opinions(window, senses).pixels, self.pixel_taps)
+        votes += np.float32(self.experts.floor)
+        return np.log(votes, out=votes)
 
     def _with_thin_classes(self, costs: Array, votes: Array) -> Array:
         """A thin class takes its share of the pixel's own votes, and the others divide what is left."""

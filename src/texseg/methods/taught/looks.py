@@ -10,7 +10,6 @@ from texseg.methods.adaptive.metric import class_sums, discriminants
 from texseg.numerics.codebooks import codebook, words_of
 from texseg.numerics.vectors import Vectors
 
-_LOOKS_OF_A_CLASS = 3
 _RIDGE = 0.1
 
 
@@ -26,26 +25,27 @@ class Looks:
 
     @classmethod
     def of(
-        cls, rows: Array, labels: Array, n_classes: int, gains: Array, rng: np.random.Generator
+        cls, rows: Array, labels: Array, n_classes: int, gains: Array, rng: np.random.Generator, each: int
     ) -> "Looks":
         """From ``rows`` of features, whose entries are to count by ``gains``, and their classes from 0."""
         mean = rows.mean(axis=0)
-        rows, looks = (rows - mean) * gains, labels * _LOOKS_OF_A_CLASS
+        rows, looks = (rows - mean) * gains, labels * each
         for label in np.unique(labels):
             own = np.ascontiguousarray(rows[labels == label].T)
-            looks[labels == label] += words_of(own, codebook(own, _LOOKS_OF_A_CLASS, rng))
+            looks[labels == label] += words_of(own, codebook(own, each, rng))
         names, looks, sizes = np.unique(looks, return_inverse=True, return_counts=True)
         means = class_sums(rows, looks, len(names)) / sizes[:, None]
         directions = discriminants(means, sizes / len(rows), covariance(rows), _RIDGE)
         centres = (means + mean * gains).astype(np.float32) @ directions
-        return cls(directions * gains[:, None], centres, names // _LOOKS_OF_A_CLASS, n_classes)
+        return cls(directions * gains[:, None], centres, names // each, n_classes)
 
-    def distances(self, table: Array) -> Array:
-        """``(classes, *cells)``: from each class's nearest look, less the least of those."""
-        entries = table[: len(self.directions)].reshape(len(self.directions), -1)
-        squares = Vectors.of(self.directions.T @ entries).distances(self.centres)
+    def distances(self, parts: list[Array]) -> Array:
+        """``(classes, *cells)``: from each class's nearest look, less the least. ``parts`` hold the entries."""
+        directions = np.split(self.directions, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
+        points = sum(own.T @ part.reshape(len(part), -1) for own, part in zip(directions, parts, strict=True))
+        squares = Vectors.of(np.asarray(points)).distances(self.centres)
         nearest = np.repeat(squares.max(axis=0, keepdims=True), self.n_classes, axis=0)
         for owner, square in zip(self.owners, squares, strict=True):
             np.minimum(nearest[owner], square, out=nearest[owner])
         distances = np.sqrt(nearest + np.float32(self.unexplained))
-        return (distances - distances.min(axis=0)).reshape(-1, *table.shape[1:])
+        return (distances - distances.min(axis=0)).reshape(-1, *parts[0].shape[1:])

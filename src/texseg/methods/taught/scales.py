@@ -28,7 +28,7 @@ def smoothness_of(opinions: list[Opinions], actives: list[Array]) -> float:
 
 def _covariances(opinion: Opinions, active: Array) -> list[float]:
     """At each lag, times the number of cells."""
-    votes, count, found = opinion.cells + opinion.pooled, np.count_nonzero(active), []
+    votes, count, found = opinion.forests, np.count_nonzero(active), []
     votes = (votes.T - votes.reshape(len(votes), -1) @ active.ravel().astype(np.float32) / count).T * active
     for lag in _LAGS[active.ndim]:
         total = pairs = 0.0
@@ -45,7 +45,7 @@ def thinness_of(windows: list[Window], opinions: list[Opinions], held_out: HeldO
 
     Such a class is known by its pixels alone, and the pixels round its strokes are mostly of other classes.
     """
-    votes, radii = held_out.pixel_votes, (1,) * len(cell)
+    votes, radii = held_out.pixel_votes(), (1,) * len(cell)
     around, counts = np.zeros((2, len(votes)))
     for window, opinion in zip(windows, opinions, strict=True):
         hints, active = window.block_hints(cell), window.valid_blocks(cell)

@@ -8,7 +8,7 @@ from texseg.arrays import Array, Shape
 from texseg.features.base import Extractor
 from texseg.features.joined import JoinedExtractor
 from texseg.features.network.extractor import NETWORK
-from texseg.features.scale_space import TONE, ScaleSpace
+from texseg.features.scale_space import ScaleSpace
 from texseg.study.extractor import features_at
 from texseg.study.study import Study
 from texseg.study.window import Window
@@ -52,14 +52,19 @@ class Senses:
     def network_entries(self) -> Array:
         return np.flatnonzero([name.startswith(NETWORK) for name in self.extractor.names])
 
-    @property
-    def relative_entries(self) -> Array:
-        """Those that stay as they are when an image is made brighter all over."""
-        relative = [not name.startswith(TONE) for name in self._scale_space.names]
-        return len(self.chosen.names) + np.flatnonzero(relative)
-
     def of_cells(self, window: Window) -> Array:
         return window.features(self.extractor, self.cell).stacked()
+
+    def relative(self, window: Window) -> Array:
+        """The scale space in the image's own median and spread, which a change of exposure leaves alone."""
+        maps = self.of_cells(window)[len(self.chosen.names) :]
+        return window.cached(
+            ("relative", self._scale_space), lambda: self._scale_space.relative(maps, window.levels)
+        )
+
+    def of_looks(self, window: Window) -> list[Array]:
+        """The run's own features, and the relative ones."""
+        return [self.of_cells(window)[: len(self.chosen.names)], self.relative(window)]
 
     def of_pixels(self, window: Window) -> Array:
         """Their first map is the smoothed brightness."""

@@ -24,6 +24,7 @@ class Strokes:
     cells: Array  # and for each cell
     pixel_rows: Array
     cell_rows: Array
+    relative_rows: Array
 
     @classmethod
     def of(
@@ -47,6 +48,7 @@ class Strokes:
                 first + np.ravel_multi_index(tuple(cells), table.shape[1:]),
                 senses.of_pixels(window)[:, *pixels].T,
                 table[:, *cells].T,
+                senses.relative(window)[:, *cells].T,
             )
 
         parts = parallel_map(rows, range(len(paintings)), at_once=2)
@@ -76,7 +78,7 @@ def _sampled(hints: Array, shares: Array, rng: np.random.Generator) -> tuple[Arr
     """The flat indices of each label's share of its pixels, stroke after stroke, and those strokes."""
     from skimage.measure import label as connected_regions
 
-    painted = np.flatnonzero(hints)
+    painted = np.flatnonzero(hints > 0)
     strokes = connected_regions(hints).ravel()[painted].astype(np.int64)
     order = np.argsort(strokes, kind="stable")
     painted, strokes = painted[order], strokes[order]

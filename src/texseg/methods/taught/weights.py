@@ -2,4 +2,4 @@
 
 from texseg.methods.taught.labeller import Blend
 
-BLEND = Blend(experts=0.7, looks=0.3, regions=0.3, pixels=0.2, share=0.2)
+BLEND = Blend(experts=0.05, looks=0.4, regions=0.3, pixels=0.12, share=0.2, sure=0.7)

@@ -20,6 +20,7 @@ from texseg.model.recipe import Recipe
 from texseg.numerics.forest import Forest
 from texseg.study.corrections import Corrections
 from texseg.study.frames import FrameFinder
+from texseg.study.levels import LevelFinder
 from texseg.study.lighting import ShadingFinder
 from texseg.study.scaling import Scaling
 
@@ -29,6 +30,7 @@ STORED_TYPES: dict[str, type] = {
     "Corrections": Corrections,
     "FrameFinder": FrameFinder,
     "ShadingFinder": ShadingFinder,
+    "LevelFinder": LevelFinder,
     # Settings
     "Texture": features.Texture,
     "Fractal": features.Fractal,

@@ -25,7 +25,7 @@ def _from_version_1(record: Record) -> Any:
     name, fields = record.name, record.fields
     match name:
         case "Model":
-            return fields | {"corrections": Record.of("Corrections", frames=None, lighting=None)}
+            return fields | {"corrections": Record.of("Corrections", frames=None, lighting=None, levels=None)}
         case "Recipe":
             detail = "coarse" if fields["method"].name == "Adaptive" else "auto"
             return Record.of(name, **fields, detail=detail, exposure="fixed")

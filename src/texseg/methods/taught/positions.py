@@ -1,0 +1,95 @@
+"""What the strokes' positions say about the cells round them, beyond how those look.
+
+This helps where each class is one large region, and misleads where classes are scattered. So each kind of
+evidence counts only as far as it agrees with the experts. It shapes the training, and is no part of the model.
+"""
+
+import numpy as np
+
+from texseg.arrays import Array, Shape
+from texseg.methods.adaptive.ensemble import Start
+from texseg.methods.adaptive.graph import Graph
+from texseg.methods.adaptive.metric import region_size
+from texseg.numerics.neighbours import least_index
+from texseg.numerics.raster import block_means, repeated
+from texseg.study.window import Window
+
+_NEARNESS, _MERGING = 1.2, 0.7  # their weights at smoothness 1
+_NEAREST, _FARTHEST = 3, 60  # cells, between which nearness fades
+_LARGE = 1.0  # the smoothness from which regions are large enough for merging to follow them
+_MOST_NODES, _MEMBERS, _PARTS_SMOOTHNESS = 6000, 2, 2.5
+
+
+def position_priors(
+    windows: list[Window],
+    tables: list[Array],
+    logits: list[Array],
+    pitch: Shape,
+    stride: int,
+    smoothness: float,
+    seed: int,
+) -> list[Array]:
+    """A bonus for each class, on the raster of the windows' ``tables`` of features and experts' ``logits``.
+
+    Its samples are ``pitch`` pixels, or ``stride`` cells, apart.
+    """
+    n_classes, actives = len(logits[0]), [window.valid_blocks(pitch) for window in windows]
+
+    def labels_of(scores: list[Array]) -> Array:
+        return np.concatenate([least_index(-s)[active] for s, active in zip(scores, actives, strict=True)])
+
+    def trusted(scores: list[Array], weight: float) -> list[Array]:
+        trust = max(0, _kappa(labels_of(scores), labels_of(logits), n_classes)) ** 2
+        return [np.float32(weight * smoothness * trust) * each for each in scores]
+
+    priors = trusted(
+        [_nearness(window.block_hints(pitch), n_classes, stride) for window in windows], _NEARNESS
+    )
+    if smoothness <= _LARGE:
+        return priors
+    merged = trusted(_merged_votes(windows, tables, pitch, n_classes, seed), _MERGING)
+    return [near + votes for near, votes in zip(priors, merged, strict=True)]
+
+
+def _kappa(first: Array, second: Array, n_classes: int) -> float:
+    """Cohen's: 1 for equal labels, and 0 for chance."""
+    chance = (
+        np.bincount(first, minlength=n_classes) @ np.bincount(second, minlength=n_classes) / len(first) ** 2
+    )
+    return float((np.mean(first == second) - chance) / (1 - chance + 1e-9))
+
+
+def _nearness(hints: Array, n_classes: int, stride: int) -> Array:
+    """Minus the logarithm of the distance from each class's strokes."""
+    from scipy import ndimage
+
+    distances = np.full((n_classes, *hints.shape), _FARTHEST, np.float32)
+    for label in np.unique(hints[hints > 0]):
+        distances[label - 1] = (stride * ndimage.distance_transform_edt(hints != label)).clip(0, _FARTHEST)
+    return -np.log(distances + _NEAREST)
+
+
+def _merged_votes(
+    windows: list[Window], tables: list[Array], pitch: Shape, n_classes: int, seed: int
+) -> list[Array]:
+    """The votes of the coarse reading, which merges parts into the strokes' own across weak boundaries."""
+    count, factor = sum(table[0].size for table in tables), 1
+    while count > _MOST_NODES * factor ** len(pitch):
+        factor *= 2
+    block, node = (factor,) * len(pitch), tuple(factor * side for side in pitch)
+    actives = [window.valid_blocks(node) for window in windows]
+    no_extremes = [np.zeros(active.shape) for active in actives]
+    sides = tuple(np.multiply(node, windows[0].steps))
+    graph = Graph.of([block_means(table, block) for table in tables], actives, no_extremes, sides)
+    hints = np.concatenate([w.block_hints(node)[active] for w, active in zip(windows, actives, strict=True)])
+    start = Start(graph, hints, region_size(graph, graph.vectors), _PARTS_SMOOTHNESS, n_classes, _MEMBERS)
+    votes = np.zeros((n_classes + 1, len(graph)), np.float32)  # row 0 takes those of a part with no stroke
+    for cuts in start.hierarchies(seed):
+        classes = cuts[min(cuts)].classes(np.arange(len(graph)))
+        votes[classes.tags[classes.labels], np.arange(len(graph))] += 1 / _MEMBERS
+    ends, found = np.cumsum([np.count_nonzero(active) for active in actives]), []
+    for table, active, own in zip(tables, actives, np.split(votes[1:], ends[:-1], axis=1), strict=True):
+        grid = np.zeros((n_classes, *active.shape), np.float32)
+        grid[:, active] = own
+        found.append(repeated(grid, block)[:, *map(slice, table.shape[1:])])
+    return found
