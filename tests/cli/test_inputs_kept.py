@@ -50,6 +50,7 @@ def test_images_in_other_formats_are_named_and_overviews_are_not_inputs(cli, pic
         "segment in.png other.png -o out --centres c.csv --csv c.csv",
         "segment in.png -o c.npy --centres c.npy",
         "segment in.png -o a.png --centres c.npy --confidence c.npy",
+        "segment in.png -o a.png --centres c.npy --probabilities c.npy",
         "segment in.png -o a.png --centres c.csv --save-model c.csv",
         "fit in.png -o c.csv --centres c.csv",
         "segment in.png -o other.png --method chan-vese --contour other.png",

@@ -14,7 +14,10 @@ import texseg
 from texseg.cli import batch
 from texseg.io import atomic
 
-EVERYTHING = "--csv all.csv --report all.html --confidence sure/{name}.tif --save-model models/{name}.texseg"
+EVERYTHING = (
+    "--csv all.csv --report all.html --confidence sure/{name}.tif --probabilities odds/{name}.tif "
+    "--save-model models/{name}.texseg"
+)
 
 
 @pytest.fixture

@@ -45,6 +45,20 @@ def test_labels_confidence_and_features(cli, picture, tiles, shape, ending):
     assert np.corrcoef(values(f"maps{ending}").ravel(), np.load("in.npy").ravel())[0, 1] > 0.999
 
 
+@pytest.mark.parametrize("shape", [(380, 400), (12, 110, 120)], ids=["2-D", "3-D"])
+@pytest.mark.parametrize("ending", [".tif", ".ome.tif", ".npy", ".nii.gz", ".nrrd", ".ome.zarr"])
+def test_probabilities(cli, picture, tiles, shape, ending):
+    picture("in.npy", (40, 120, 200), shape)
+    cli(f"fit in.npy -o m.texseg -k 3 {QUICK}")
+    cli(f"apply m.texseg in.npy -o labels.tif --probabilities odds{ending} {TILED}")
+    assert len(tiles) > 8
+    whole = texseg.load_model("m.texseg").apply("in.npy")
+    stored = np.load("odds.npy") if ending == ".npy" else texseg.read(f"odds{ending}").read()[0]
+    if ending in (".nii.gz", ".nrrd"):  # whose first axis is X
+        stored = np.stack([channel.squeeze().T for channel in stored])
+    np.testing.assert_allclose(stored, whole.probabilities, atol=1e-5)
+
+
 def test_the_other_outputs(cli, picture, tiles):
     picture("in.npy", shape=(380, 400))
     outputs = "-o {0}/a.png --csv {0}/a.csv --polygons {0}/a.geojson --report {0}/a.html"

@@ -28,6 +28,7 @@ from texseg.cli.task import Outcome, Task, show_detail, show_sizes
 from texseg.execution import cluster
 from texseg.io.formats import output_suffix
 from texseg.io.slices import in_natural_order, numbered_slices
+from texseg.model.fitted import Fitted
 from texseg.model.result import Result
 
 # A small image cannot keep several threads busy, so such files are labelled side by side.
@@ -46,7 +47,7 @@ def run(
     execution: Values,
     overwrite: bool,
     also_read: Sequence[Path],
-    model_digest: str = "",
+    model: Fitted | None = None,
 ) -> int:
     """Label every input that can be, and return the exit status. ``also_read`` are never replaced."""
     one_file = not (is_folder(wanted["output"]) or files.is_pattern(wanted["output"]))
@@ -54,13 +55,15 @@ def run(
         sources, reading = files.find_stacks(inputs, reading)
     else:
         sources = files.find_images(inputs, guides, prefer_series=one_file)
-        if not model_digest:
+        if model is None:
             _tell_of_slices(sources, reading)
     written = [name for name in wanted.values() if isinstance(name, str)]
     short = ShortPaths(sources, [*inputs, *also_read, *guides.values(), *written])
     outputs, failures = files.OutputGuard(overwrite, also_read), Failures(len(sources))
-    settings = resume.digest(label.keywords, model_digest, parse_memory(execution.get("memory")))
-    plan = Plan(sources, wanted, outputs, settings, overwrite)
+    memory = parse_memory(execution.get("memory"))
+    settings = resume.digest(label.keywords, model.digest if model else "", memory)
+    n_classes = model.n_classes if model else label.keywords.get("n_classes")
+    plan = Plan(sources, wanted, outputs, settings, overwrite, n_classes if isinstance(n_classes, int) else 1)
     opened = open_inputs(sources, guides, reading, outputs, failures)
     planned = _planned([replace(given, name=short.name(given.source)) for given in opened], plan, failures)
 

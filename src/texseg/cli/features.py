@@ -40,7 +40,7 @@ def features(
     recipe = Recipe.of(feature, METHODS.default, "auto", fitting.get("scale", "auto"), fitting.get("seed", 0))
     outputs, failures = files.OutputGuard(overwrite, files_in(features)), Failures(1)
     for given in open_inputs([source], guides, reading, outputs, failures):
-        io.check_format(output, given.image, maps=True)
+        io.check_format(output, given.image, maps=1)
         sidecars = [files.beside(output, files.RECORD)] if io.output_suffix(output) == ".npy" else []
         for path in (output, *sidecars):
             outputs.check(path)

@@ -23,6 +23,7 @@ _OUTPUTS = (
     option("--report", metavar="FILE.html", help="One page that shows the results."),
     option("--csv", metavar="FILE.csv", help="Each class's size and intensity, for all inputs."),
     option("--confidence", metavar="FILE", help="A map from 0 to 1 that is low where labels may be wrong."),
+    option("--probabilities", metavar="FILE", help="Each class's probability, as a channel for each."),
     option("--polygons", metavar="FILE.geojson", help="The classes' outlines."),
 )
 _OTHER_CLASSES = option(
@@ -70,4 +71,4 @@ def apply(model: Path, using: Values, **rest: Any) -> int:
     fitted = texseg.load_model(model)
     if "n_classes" in using:
         fitted = fitted.with_classes(using.pop("n_classes"))
-    return batch.run(partial(fitted.apply, **using), also_read=[model], model_digest=fitted.digest, **rest)
+    return batch.run(partial(fitted.apply, **using), also_read=[model], model=fitted, **rest)

@@ -99,7 +99,7 @@ N_CLASSES = option(
     "--classes",
     "n_classes",
     type=Parsed("N|auto", f"auto or a whole number from 1 to {MAX_CLASSES}", _class_count),
-    help="How many classes to find. By default it is worked out from the image.",
+    help="How many classes to find. By default it is worked out from the image, or from the hints.",
 )
 SCALE = option(
     "--scale",

@@ -14,7 +14,12 @@ from texseg.cli import files, resume
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
 
-_FOR_EACH_INPUT = {"confidence": "--confidence", "polygons": "--polygons", "model": "--save-model"}
+_FOR_EACH_INPUT = {
+    "confidence": "--confidence",
+    "probabilities": "--probabilities",
+    "polygons": "--polygons",
+    "model": "--save-model",
+}
 _SHAREABLE = ("csv", "report")
 _PARENT = operator.attrgetter("parent")
 
@@ -29,7 +34,9 @@ class Plan:
         outputs: files.OutputGuard,
         settings: str,
         overwrite: bool,
+        fewest_classes: int,
     ) -> None:
+        self._n_maps = {"labels": 0, "polygons": 0, "confidence": 1, "probabilities": fewest_classes}
         self._wanted, self._outputs = wanted, outputs
         self._into_folder = is_folder(wanted["output"])
         # A folder may gain images, so even its first one's labels say which run made them.
@@ -59,9 +66,9 @@ class Plan:
     def with_outputs(self, given: Input) -> Input:
         """An input with the names of its outputs, each of which has been checked."""
         given = replace(given, outputs=self._paths(given))
-        for kind in ("labels", "polygons", "confidence"):
+        for kind, n_maps in self._n_maps.items():
             if kind in given.outputs:
-                io.check_format(given.outputs[kind], given.image, maps=kind == "confidence")
+                io.check_format(given.outputs[kind], given.image, maps=n_maps)
         labelled = bool(self.resumes and self.settings and resume.earlier_record(given, self.settings))
         unrecorded = self.resumes and resume.lacks_record(given)
         for kind, path in given.outputs.items():
@@ -87,7 +94,7 @@ class Plan:
             paths["record"] = beside(files.RECORD)
         if self._wanted.get("overlay", True):
             paths["overlay"] = beside(f"{files.OVERLAY}.png")
-        # The report before the confidence, which would otherwise be held while it previews other classes.
+        # The report before the maps, which would otherwise be held while it previews other classes.
         kinds = [kind for kind in (*_SHAREABLE, *_FOR_EACH_INPUT) if kind not in self.shared]
         return paths | {kind: path(self._wanted[kind]) for kind in kinds if kind in self._wanted}
 

@@ -108,6 +108,9 @@ class Task:
                 texseg.report.write_report(result, path, self.command, overwrite, progress=progress)
             elif kind == "csv":
                 io.write_statistics(path, outcome.statistics, overwrite)
+            elif kind in _MAPS:
+                maps, names = _MAPS[kind](result, progress)
+                io.write_maps(path, maps, names, result.image, overwrite, result.record)
             else:
                 _WRITERS[kind](result, path, overwrite)
         return outcome
@@ -173,19 +176,23 @@ def write_overlay(result: Result, path: Path, overwrite: bool) -> None:
     write_bytes(path, overlay_png(result.image, result.labels, result.model.classes), overwrite)
 
 
-def _write_confidence(result: Result, path: Path, overwrite: bool) -> None:
-    maps = View(result.confidence, result.image.axes, "C" + result.image.axes)  # it may lie on disk
-    io.write_maps(path, maps, ["confidence"], result.image, overwrite, result.record)
+def _confidence(result: Result, progress: console.Progress | None) -> tuple[Any, list[str]]:
+    axes = result.image.axes
+    return View(result.find_confidence(progress), axes, "C" + axes), ["confidence"]  # it may lie on disk
+
+
+def _probabilities(result: Result, progress: console.Progress | None) -> tuple[Any, list[str]]:
+    return result.find_probabilities(progress), [entry.name for entry in result.model.classes]
 
 
 def write_record(record: Values, path: Path, overwrite: bool) -> None:
     write_bytes(path, json.dumps(record, indent=2).encode() + b"\n", overwrite)
 
 
+_MAPS = {"confidence": _confidence, "probabilities": _probabilities}
 _WRITERS: dict[str, Callable[[Result, Path, bool], object]] = {
     "record": lambda result, path, overwrite: write_record(result.record, path, overwrite),
     "overlay": write_overlay,
-    "confidence": _write_confidence,
     "polygons": lambda result, path, overwrite: result.save(path, overwrite=overwrite),
     "model": lambda result, path, overwrite: result.model.save(path, overwrite=overwrite),
 }

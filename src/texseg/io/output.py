@@ -20,6 +20,7 @@ from texseg.io.product import Product
 from texseg.io.xarrays import bare
 
 _COMPUTED_BYTES = 2**26  # of a Dask array, at a time
+_MAP_BYTES = 4
 
 
 def write_labels(
@@ -73,7 +74,7 @@ def write_maps(
     overwrite: bool = False,
     record: dict[str, Any] | None = None,
 ) -> None:
-    """Write maps of real values, such as features or confidence, as the channels of one file.
+    """Write maps of real values, such as features or probabilities, as the channels of one file.
 
     Parameters
     ----------
@@ -93,7 +94,7 @@ def write_maps(
     _write(Path(path), Product(bare(maps), like, record or {}, names=tuple(names)), overwrite)
 
 
-def check_format(path: PathLike, like: Image, maps: bool = False) -> Format:
+def check_format(path: PathLike, like: Image, maps: int = 0) -> Format:
     """Refuse, before any work is done, a format that cannot hold the result for an image.
 
     Parameters
@@ -102,8 +103,8 @@ def check_format(path: PathLike, like: Image, maps: bool = False) -> Format:
         The output's name.
     like : Image
         The image to be labelled.
-    maps : bool
-        Whether the output is for ``write_maps``, and not for labels.
+    maps : int
+        How many maps ``write_maps`` is to write, or 0 for labels.
 
     Returns
     -------
@@ -127,7 +128,7 @@ def check_format(path: PathLike, like: Image, maps: bool = False) -> Format:
                 f"use {default_suffix(like)}"
             )
         if not chosen.streamed:
-            limits.check_decoded_size(like.label_shape, 1)
+            limits.check_decoded_size(like.label_shape, _MAP_BYTES * maps or 1)
         writer = chosen.load(chosen.writer)
         if chosen is DICOM:
             writer.check(like)
@@ -187,7 +188,7 @@ def _write(path: Path, product: Product, overwrite: bool) -> None:
     if tuple(grid_shape) != like.label_shape:
         given, wanted = limits.describe(product.values.shape), limits.describe(like.label_shape)
         raise TexsegError(f"{path}: the values are {given} but their image is {wanted}")
-    chosen = check_format(path, like, is_maps)
+    chosen = check_format(path, like, len(product.names))
     writer = chosen.load(chosen.writer)
     with atomic_output(path, overwrite, (like.path, *like.files)) as draft:
         writer.write(draft, _computed(product, draft.with_name("values.computed")))
