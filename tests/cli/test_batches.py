@@ -154,3 +154,14 @@ def test_a_cluster_takes_a_batchs_files_or_an_images_tiles(cli, picture, cluster
     cli(f"segment a.png -o tiled.png --memory 2MB {options}")
     assert np.array_equal(load("tiled.png"), truth)
     assert cluster.scheduler.n_tasks > files_done + 1
+
+
+@pytest.mark.parametrize("inputs", ["a.png b.png", "a.png --memory 2MB"], ids=["files", "tiles"])
+def test_a_cluster_gives_the_same_probabilities(cli, picture, cluster, inputs):
+    for name in ("a.png", "b.png"):
+        picture(name, shape=(300, 300))
+    line = f"segment {inputs} -k 2 {QUICK} --probabilities"
+    cli(f"{line} here/{{name}}.npy -o here")
+    cli(f"{line} there/{{name}}.npy -o there --scheduler {cluster.scheduler_address}")
+    assert load("there/a.npy").shape == (2, 300, 300)
+    assert np.array_equal(load("there/a.npy"), load("here/a.npy"))

@@ -44,6 +44,12 @@ def test_many_bands():
     assert peak_megabytes("fit a.tif --channel-axis 2 -k 3 -o a.texseg --workers 16 --memory 600MB") < 600
 
 
+def test_the_probabilities_of_many_classes():
+    tifffile.imwrite("a.tif", np.tile(TEXTURES, (7, 7)), tile=(256, 256))  # 510 MB of probabilities
+    line = f"segment a.tif -k 10 -o b.tif --confidence c.npy --probabilities p.npy {QUICK}"
+    assert peak_megabytes(f"{line} --memory 450MB") < 450
+
+
 def test_the_report_on_a_speckled_volume():
     np.save("a.npy", np.random.default_rng(0).integers(0, 256, (200, 256, 256), np.uint8))
     line = "segment a.npy -k 3 -o b.tif --report b.html --features intensity --method kmeans"
