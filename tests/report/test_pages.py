@@ -8,6 +8,7 @@ import shlex
 import numpy as np
 import pytest
 from PIL import Image as Pillow
+from report_helpers import drawn
 
 import texseg
 from texseg import datasets, metrics, report
@@ -31,11 +32,6 @@ def shows(page, labels):
     page.locator("#fade").fill("1")
     page.locator("#lines").uncheck()
     return (seen(page, labels.shape) == texseg.class_colours(labels.max())[labels]).all(-1).mean() > 0.97
-
-
-def drawn(page, n_classes, frame=0):
-    page.locator(f'#stage[data-shown="{n_classes} {frame}"]').wait_for()
-    return page
 
 
 @pytest.fixture(scope="module")

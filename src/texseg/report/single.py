@@ -18,7 +18,7 @@ from texseg.measure import overlay
 from texseg.measure.section import computed
 from texseg.measure.sizes import ClassSize, class_sizes
 from texseg.model.result import Result
-from texseg.report import markup
+from texseg.report import advice, markup
 from texseg.report.markup import CommandLine, Html, tag
 from texseg.report.viewer import Frames, viewer
 
@@ -52,7 +52,8 @@ class _Variant:
 
 def single_page(result: Result, command: CommandLine, progress: Progress | None) -> Iterator[Html]:
     image, chosen = result.image, result.n_classes
-    frames = Frames.of(image)
+    places = advice.places_of(result, progress)
+    frames = Frames.of(image, (place.section for place in places or ()))
     # The result keeps its confidence, so it comes last: then only one such map is held at a time.
     variants = {
         k: found for k in (chosen - 1, chosen + 1) if (found := _neighbour(result, k, frames, progress))
@@ -61,8 +62,12 @@ def single_page(result: Result, command: CommandLine, progress: Progress | None)
     counts = sorted(variants)
     yield markup.heading(markup.name_of(image), [*markup.facts_of(image), counted(chosen, "class")])
     legends = [tag("div", variants[k].cards, data_tab=f"k{k}", hidden=k != chosen) for k in counts]
-    aside = tag("aside", _class_count(result, counts), tag("section", tag("h2", "Classes"), legends))
-    yield tag("div", viewer(frames, shown.best_frame, shown.still), aside, class_="columns")
+    painting = None if places is None else advice.advice(result, places, frames)
+    aside = tag(
+        "aside", painting, _class_count(result, counts), tag("section", tag("h2", "Classes"), legends)
+    )
+    picture = viewer(frames, shown.best_frame, shown.still, advice.marks(places or [], frames))
+    yield tag("div", picture, aside, class_="columns")
     settings = tag("details", tag("summary", "Settings"), _settings(result.record), open=not command)
     yield markup.command_section(command, settings)
     yield from frames.data({k: variants[k].layers for k in counts})
@@ -81,6 +86,8 @@ def _settings(record: dict[str, Any]) -> Html:
 def _neighbour(result: Result, count: int, frames: Frames, progress: Progress | None) -> _Variant | None:
     """Another number of classes, unless the image is too large or cannot have that many."""
     if math.prod(result.image.label_shape) > MOST_RELABELLED or not 1 <= count <= MAX_CLASSES:
+        return None
+    if advice.is_taught(result):  # a new fit on this image alone would not have the model's strokes
         return None
     try:
         with warnings.catch_warnings(action="ignore", category=TexsegWarning):
@@ -109,6 +116,10 @@ def _class_count(result: Result, counts: list[int]) -> Html:
     chosen, scores = result.n_classes, dict(result.summary.get("class_scores", ()))
     automatic = result.record["n_classes"] == "auto"
     reason = "The number was found automatically." if automatic else "The number was given."
+    other = "Segment with -k to try another number."
+    if advice.is_taught(result):
+        reason = "They were learnt from painted strokes." + ("" if automatic else " The number was given.")
+        other = "A larger -k finds classes that are not painted."
     if scores:
         reason += f" The score is highest at {max(scores, key=scores.__getitem__)}."
     parts = [tag("h2", f"Why {counted(chosen, 'class')}?"), tag("p", reason)]
@@ -116,8 +127,7 @@ def _class_count(result: Result, counts: list[int]) -> Html:
         parts += [_chart(scores, chosen), tag("small", result.summary.get("class_rule", ""))]
     buttons = markup.choices({f"k{k}": counted(k, "class") for k in counts}, f"k{chosen}", id="counts")
     if len(counts) == 1:
-        advice = tag("small", "Segment with -k to try another number.")
-        return tag("section", parts, tag("div", buttons, hidden=True), advice)
+        return tag("section", parts, tag("div", buttons, hidden=True), tag("small", other))
     notes = [
         tag("small", f"This is a preview. Segment with -k {k} to keep it.", data_tab=f"k{k}", hidden=True)
         for k in counts

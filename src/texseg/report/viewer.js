@@ -1,6 +1,7 @@
 const data = JSON.parse(one("#frames").textContent);
 const [height, width] = data.size;
 const slider = one("#slice");
+const marks = all(".mark");
 let labels = new Uint8Array(width * height);
 let palette = [];
 let singledOut = 0;
@@ -56,6 +57,7 @@ async function show() {
   one("#picture").src = data.pictures[frame];
   one("#confidence").src = variant.confidence[frame];
   if (slider) one("#position").textContent = data.positions[frame];
+  for (const mark of marks) mark.hidden = Number(mark.dataset.frame) !== frame;
   drawClasses();
   drawBoundaries();
   one("#stage").dataset.shown = `${count} ${frame}`;
@@ -79,6 +81,18 @@ for (const card of all(".class")) {
   for (const type of ["pointerenter", "focus"]) card.addEventListener(type, () => singleOut(Number(card.dataset.label)));
   for (const type of ["pointerleave", "blur"]) card.addEventListener(type, () => singleOut(0));
 }
+function goTo(mark) {
+  for (const each of marks) each.classList.toggle("pointed", each === mark);
+  one("#marked").checked = true;
+  one("#marks").hidden = false;
+  one("#stage").classList.remove("zoomed");
+  one("#stage").scrollIntoView({ block: "nearest" });
+  if (slider) slider.value = mark.dataset.frame;
+  show();
+}
+
+all("#places button").forEach((button, at) => button.addEventListener("click", () => goTo(marks[at])));
+one("#marked")?.addEventListener("change", (event) => (one("#marks").hidden = !event.target.checked));
 for (const button of all("#counts button")) button.addEventListener("click", show);
 for (const type of ["pointermove", "pointerleave"]) one("#stage").addEventListener(type, point);
 one("#stage").addEventListener("click", () => one("#stage").classList.toggle("zoomed"));

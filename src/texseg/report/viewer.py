@@ -4,7 +4,7 @@ import base64
 import json
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,12 +31,14 @@ SHARP_SIDE = 200  # smaller frames are shown with square pixels, which would mag
 class Frames:
     """As many evenly spread sections as a page can hold, at one contrast."""
 
+    numbers: list[int]  # of the sections, among all the image's
     sections: list[Section]
     contrast: Contrast
     pictures: list[Array]
 
     @classmethod
-    def of(cls, image: Image) -> "Frames":
+    def of(cls, image: Image, needed: Iterable[int] = ()) -> "Frames":
+        """The sections whose numbers are ``needed`` are held as well."""
         count = Section.count(image)
         side = int(np.clip(math.sqrt(PAGE_PIXELS / count), *SIDES))
 
@@ -44,11 +46,12 @@ class Frames:
             return replace(Section.numbered(image, number, side), least_side=1)  # the browser enlarges it
 
         most = min(MOST_FRAMES, PAGE_PIXELS // math.prod(numbered(0).size))
-        sections = [numbered(number) for number in overlay.evenly_spaced(count, most)]
+        numbers = sorted({*overlay.evenly_spaced(count, most), *needed})
+        sections = [numbered(number) for number in numbers]
         values = [section.values() for section in sections]
         contrast = Contrast.fit(image, values)
         # Each section's floats are dropped as its picture is made.
-        return cls(sections, contrast, [contrast.picture(values.pop(0)) for _ in sections])
+        return cls(numbers, sections, contrast, [contrast.picture(values.pop(0)) for _ in sections])
 
     @property
     def sharp(self) -> bool:
@@ -97,7 +100,7 @@ class Frames:
         return patches
 
 
-def viewer(frames: Frames, first: int, still: Array) -> Html:
+def viewer(frames: Frames, first: int, still: Array, marks: Sequence[Html]) -> Html:
     """The picture and its controls, which ``viewer.js`` drives.
 
     It opens on frame ``first``, and ``still`` is shown where scripts are off.
@@ -109,6 +112,7 @@ def viewer(frames: Frames, first: int, still: Array) -> Html:
         tag("img", id="confidence", alt="", data_tab="confidence", hidden=True),
         tag("canvas", id="boundaries"),
         tag("noscript", tag("img", src=embedded(still), alt="", style="width:100%")),
+        tag("div", *marks, id="marks") if marks else None,
     ]
     stage = tag(
         "div",
@@ -124,6 +128,7 @@ def viewer(frames: Frames, first: int, still: Array) -> Html:
         markup.choices({"classes": "Classes", "confidence": "Confidence"}, "classes"),
         markup.fader(),
         tag("label", tag("input", id="lines", type="checkbox", checked=True), "Boundaries"),
+        tag("label", tag("input", id="marked", type="checkbox", checked=True), "Marks") if marks else None,
         tag(
             "small", "unsure", tag("span", style=ramp), "sure", id="ramp", data_tab="confidence", hidden=True
         ),
