@@ -1,55 +1,16 @@
 """The plugin, driven by its controls."""
 
 import threading
-import time
 
 import numpy as np
 import pytest
+from plugin_helpers import click, press, segment, settled, wait
 
 import texseg
 from texseg import datasets, metrics
 
 IMAGE, TRUTH = datasets.mosaic((160, 192), 3)
 VOLUME = datasets.mosaic((16, 40, 48), 2)[0]
-
-
-def wait(condition):
-    from qtpy.QtWidgets import QApplication
-
-    deadline = time.monotonic() + 120  # the first run may compile kernels
-    while not condition():
-        assert time.monotonic() < deadline
-        QApplication.processEvents()
-        time.sleep(0.002)
-
-
-def click(button):
-    from qtpy.QtCore import Qt
-    from qtpy.QtTest import QTest
-
-    assert button.isEnabled()
-    QTest.mouseClick(button, Qt.MouseButton.LeftButton)
-
-
-def settled(widget):
-    wait(lambda: not widget.status.busy)
-    return widget.status.message.text()
-
-
-def press(widget, button):
-    click(button)
-    return settled(widget)
-
-
-def segment(widget, n_classes, plain=False):
-    """``plain`` picks the quickest pair, for tests that are about something else."""
-    if plain:
-        widget.features.kind.setCurrentText("intensity")
-        widget.method.kind.setCurrentText("kmeans")
-    widget.count.setValue(n_classes)
-    widget.automatic.setChecked(False)
-    settled(widget)
-    return press(widget, widget.segment)
 
 
 def plainly(image, n_classes, **options):

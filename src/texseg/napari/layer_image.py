@@ -77,6 +77,20 @@ class LayerImage:
         image = texseg.Image.of(self.channels, axes, colour=self.colour, voxel=self.spacing, unit=self.unit)
         return texseg.as_image(image, slices=self.slices)
 
+    def same_as(self, other: "LayerImage") -> bool:
+        """Whether both read the same arrays in the same way. No pixel is compared."""
+
+        def reading(each: LayerImage) -> tuple[Any, ...]:
+            parts = [(id(data), colour) for data, colour in each.channels.parts]
+            return each.layer, parts, each.spacing, each.unit, each.slices
+
+        return reading(self) == reading(other)
+
+    def pixel_at(self, position: Shape) -> Shape:
+        """An index into a result's labels as one into the layer, which keeps its axes of length 1."""
+        number = np.ravel_multi_index(position, self.image.label_shape)
+        return tuple(map(int, np.unravel_index(number, self.channels.grid)))
+
     def around(self, pixel: Array) -> "LayerImage":
         """As much of one time point round a pixel as can have all its feature maps in memory."""
         grid, ndim = np.array(self.channels.grid), self.image.ndim

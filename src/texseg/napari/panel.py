@@ -4,7 +4,7 @@ import inspect
 
 from napari import Viewer
 from napari.layers import Image, Labels, Shapes
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -38,6 +38,7 @@ class Panel(QScrollArea):
         self.channels.setToolTip("Use every visible image on the same grid, as one multi-channel image.")
         self.automatic, self.count_text = QCheckBox("auto"), QLabel("3")
         self.automatic.setChecked(True)
+        self.automatic.setToolTip("The classes that are painted, or else as many as the image shows.")
         self.count = QSlider(Qt.Orientation.Horizontal)
         self.count.setRange(1, SLIDER_CLASSES)
         self.count.setValue(3)
@@ -51,11 +52,22 @@ class Panel(QScrollArea):
         self.region = LayerChoice(viewer, (Labels, Shapes), optional=True)
         self.contour = LayerChoice(viewer, (Labels, Shapes), optional=True)
         self.new_hints, self.new_mask, self.new_contour = (QPushButton("New") for _ in range(3))
-        self.new_hints.setToolTip("Paint a stroke in each class, or on a mistake, then press Segment.")
+        self.new_hints.setToolTip(
+            "Paint a stroke in each class, with labels 1, 2 and so on, or on a mistake."
+        )
+        self.live = QCheckBox("Labels follow each stroke")
+        self.live.setChecked(True)
+        self.live.setToolTip("Once there are labels, learn again whenever the hints change.")
+        self.places = QPushButton("Where to paint")
+        self.places.setToolTip(
+            "Mark the places where a stroke would help most. Again: go to the next one's slice."
+        )
         self.new_mask.setToolTip("Draw round the part to segment.")
         self.new_contour.setToolTip("Draw where Chan-Vese starts. The inside becomes class 2.")
 
         self.confidence, self.maps = QPushButton("Confidence"), QPushButton("Feature maps")
+        self.probability, self.class_name = QPushButton("Probability"), QComboBox()
+        self.class_name.setToolTip("The class whose probability is shown.")
         self.map_name = QComboBox()
         self.map_name.setSizeAdjustPolicy(self.image.sizeAdjustPolicy())
         self.save, self.load, self.apply = QPushButton("Save…"), QPushButton("Load…"), QPushButton("Apply")
@@ -78,6 +90,13 @@ class Panel(QScrollArea):
         self.scale.setToolTip("A factor on the features' lengths: 2 suits textures twice as coarse.")
         self._lay_out()
 
+    def show_count(self, n_classes: int, fewest: int) -> None:
+        """Put the slider on a result's number of classes, without asking for another."""
+        with QSignalBlocker(self.count):
+            self.count.setRange(min(fewest, n_classes), max(self.count.maximum(), n_classes + 5))
+            self.count.setValue(n_classes)
+        self.count_text.setNum(n_classes)
+
     def _lay_out(self) -> None:
         self.setWidget(QWidget())
         self.setWidgetResizable(True)
@@ -92,9 +111,12 @@ class Panel(QScrollArea):
         form.addRow(self.segment)
         form.addRow(self.status)
         form.addRow("Hints", _line(self.hints, self.new_hints))
+        form.addRow("", _line(self.live))
         form.addRow("Mask", _line(self.region, self.new_mask))
         form.addRow("Contour", _line(self.contour, self.new_contour))
-        form.addRow("Show", _line(self.confidence, self.maps, even=True))
+        form.addRow("Show", _line(self.places, self.maps, even=True))
+        form.addRow("", _line(self.confidence, self.probability, even=True))
+        form.addRow(self.class_name)
         form.addRow(self.map_name)
         form.addRow("Model", _line(self.save, self.load, self.apply, even=True))
         form.addRow("Scale", self.scale)

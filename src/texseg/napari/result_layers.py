@@ -6,14 +6,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Image, Labels, Layer, Shapes
+from napari.layers import Image, Labels, Layer, Points, Shapes
 from napari.utils import DirectLabelColormap
 
 import texseg
 from texseg.napari.grids import Array, Shape, grid_shape, placement
 
 MARK = "texseg"  # in the metadata of layers that hold results, which are not offered as inputs
-MAPS = ("confidence", "feature")
+MAPS = ("confidence", "probability", "feature")
+PLACES = "where to paint"
 OPACITY = 0.45
 
 
@@ -50,6 +51,9 @@ class ResultLayers:
         if layer is None:
             layer = self._add(Labels, image, "classes", levels, opacity=OPACITY, **place)
             layer.events.paint.connect(keep)
+        if layer.metadata.get("classes") == model.classes:  # each of the next two would draw the layer again
+            return
+        layer.metadata["classes"] = model.classes
         layer.colormap = class_colormap(model)
         # napari's status bar shows the name of the class under the pointer.
         layer.features = [{"index": entry.number, "name": entry.name} for entry in model.classes]
@@ -62,6 +66,19 @@ class ResultLayers:
             Image, image, kind, levels, colormap="viridis", rgb=False, **place
         )
         layer.contrast_limits_range = layer.contrast_limits = limits
+
+    def places(self, image: Image, pixels: list[Shape]) -> None:
+        """Numbered rings on some of the image's pixels."""
+        data, place = np.reshape(pixels, (-1, image.ndim)), placement(image)
+        if (layer := self.get(image, PLACES)) is None:
+            layer = Points(ndim=image.ndim, name=f"{image.name} {PLACES}", metadata={MARK: PLACES})
+            self._insert(image, PLACES, layer)
+        _move(layer, place)
+        layer.data, layer.features = data, {"number": 1 + np.arange(len(data))}
+        layer.size = max(3, max(grid_shape(image)[-2:]) / 22)
+        if len(data):
+            layer.face_color, layer.border_color, layer.border_width = "#000000a0", "white", 0.1
+        layer.text = {"string": "{number}", "color": "white", "anchor": "center"}
 
     def reveal(self, image: Image, kind: str) -> None:
         """Show one kind of layer, and hide the maps that would cover it."""
@@ -97,23 +114,36 @@ class ResultLayers:
         if layer is None or layer.multiscale != (len(levels) > 1) or layer.ndim != levels[0].ndim:
             self.discard(image, kind)
             return None
-        layer.data, before = levels if layer.multiscale else levels[0], placement(layer)
-        for name, value in place.items():
-            if not np.array_equal(before[name], value):
-                setattr(layer, name, value)
+        layer.data = levels if layer.multiscale else levels[0]
+        _move(layer, place)
         return layer
 
     def _add(
         self, kind_of_layer: type[Layer], image: Image, kind: str, levels: list[Array], **style: Any
     ) -> Any:
-        """Add a layer below those that guide the run, and leave a brush or pen in the user's hand."""
-        multiscale, layers = len(levels) > 1, self.viewer.layers
+        multiscale = len(levels) > 1
         options = {"name": f"{image.name} {kind}", "metadata": {MARK: kind}, **style}
         layer = kind_of_layer(levels if multiscale else levels[0], multiscale=multiscale, **options)
+        self._insert(image, kind, layer)
+        return layer
+
+    def _insert(self, image: Image, kind: str, layer: Layer) -> None:
+        """Add a layer below the guides and the rings, and leave a brush or pen in the user's hand."""
+        layers = self.viewer.layers
         active = layers.selection.active
-        below = [at for at, each in enumerate(layers) if isinstance(each, Image) or MARK in each.metadata]
+        below = [
+            at
+            for at, each in enumerate(layers)
+            if isinstance(each, Image) or each.metadata.get(MARK, PLACES) != PLACES
+        ]
         layers.insert(max(below) + 1, layer)
         if active is not None and active.mode != "pan_zoom":
             layers.selection.active = active
         self._made.setdefault(image, {})[kind] = layer
-        return layer
+
+
+def _move(layer: Layer, place: dict[str, Any]) -> None:
+    before = placement(layer)
+    for name, value in place.items():
+        if not np.array_equal(before[name], value):
+            setattr(layer, name, value)

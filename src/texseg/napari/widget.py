@@ -1,6 +1,8 @@
 """What the widget's controls do."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,16 +11,18 @@ from weakref import WeakKeyDictionary
 import napari
 import numpy as np
 from napari.layers import Image
-from qtpy.QtCore import QSignalBlocker
 from qtpy.QtWidgets import QFileDialog, QOpenGLWidget, QPushButton
 
 import texseg
 from texseg import TexsegError
-from texseg.napari.grids import Array, drawn_on, pixel_in_view, same_grid
+from texseg.napari.grids import Array, drawn_on, same_grid
+from texseg.napari.inspection import Inspection
 from texseg.napari.layer_image import LayerImage
 from texseg.napari.panel import Panel
-from texseg.napari.result_layers import ResultLayers
-from texseg.napari.worker import Progress, Work
+from texseg.napari.request import Request
+from texseg.napari.result_layers import PLACES, ResultLayers
+from texseg.napari.stroke_watch import StrokeWatch
+from texseg.napari.worker import Progress
 
 MODEL_FILES = "texseg models (*.texseg)"
 
@@ -30,27 +34,34 @@ class SegmentWidget(Panel):
         super().__init__(napari_viewer)
         self.viewer, self.outputs = napari_viewer, ResultLayers(napari_viewer)
         self.model: texseg.Model | None = None
-        self.last: tuple[LayerImage, texseg.Result] | None = None
-        self._feature_maps: tuple[LayerImage, Any] | None = None
-        self._count_moved = self._confidence_is_old = False
+        self.last: tuple[Request, texseg.Result] | None = None
+        self.inspection, self._strokes = Inspection(self, self.outputs), StrokeWatch(napari_viewer)
+        self._count_moved = self._painted = False
+        self._n_new_pixels = 0
+        self._pressed: tuple[QPushButton, Callable[[], None]] | None = None
         self._guided, self._guides = self.image.layer, WeakKeyDictionary[Image, list[Any]]()
         actions: dict[QPushButton, Callable[[], None]] = {
-            self.segment: self._segment,
+            self.segment: self._run,
             self.new_hints: lambda: self.hints.choose(self.outputs.hints(self.image.layer)),
             self.new_mask: lambda: self.region.choose(
                 self.outputs.outline(self.image.layer, "mask", "add_polygon_lasso")
             ),
             self.new_contour: self._new_contour,
-            self.confidence: self._show_confidence,
-            self.maps: self._find_maps,
+            self.confidence: partial(self._inspect, "confidence"),
+            self.probability: partial(self._inspect, "probability"),
+            self.places: partial(self._inspect, PLACES),
+            self.maps: lambda: self.inspection.find_maps(self._subject()),
             self.save: self._save,
             self.load: self._load,
-            self.apply: self._apply,
+            self.apply: lambda: self._run(self.model),
         }
         for button, action in actions.items():
-            button.clicked.connect(partial(self._attempt, action))
+            button.clicked.connect(partial(self._press, button, action))
         self.count.valueChanged.connect(self._move_count)
-        self.map_name.currentIndexChanged.connect(self._show_map)
+        self.hints.changed.connect(lambda: self._strokes.watch(self.hints.layer))
+        self._strokes.edited.connect(self._note_stroke)
+        self.live.toggled.connect(self._refresh)
+        self.inspection.wanted.connect(self._refresh)
         self.automatic.clicked.connect(self._find_count)
         self.image.changed.connect(self._change_image)
         self.status.busy_changed.connect(self._refresh)
@@ -60,33 +71,57 @@ class SegmentWidget(Panel):
         self.status.say("Choose an image and press Segment.")
         self._refresh()
 
-    def _attempt(self, action: Callable[[], None], _checked: bool = False) -> None:
+    def _press(self, button: QPushButton, action: Callable[[], None], _checked: bool = False) -> None:
+        """Buttons stay enabled during a short run that a stroke began, so a press may have to wait."""
+        self._pressed = button, action
+        self._refresh()
+
+    def _attempt(self, action: Callable[[], None]) -> None:
         try:
             action()
         except TexsegError as error:
             self.status.say(str(error))
 
     def _refresh(self, _cause: object = None) -> None:
-        """Offer only what can be done now, then catch up with the slider, and after that with the labels."""
-        layer, idle = self.image.layer, not self.status.busy
+        """Offer only what can be done now, and start whatever is due."""
+        layer, idle = self.image.layer, not self.status.looks_busy
         for button in (self.segment, self.maps, self.new_hints, self.new_mask, self.new_contour):
             button.setEnabled(idle and layer is not None)
-        self.confidence.setEnabled(idle and self._result() is not None)
+        for button in (self.confidence, self.probability, self.places):
+            button.setEnabled(idle and self._result() is not None)
         self.save.setEnabled(idle and self.model is not None)
         self.load.setEnabled(idle)
         self.apply.setEnabled(idle and self.model is not None and layer is not None)
         self.slices.setVisible(layer is not None and layer.ndim > 2)
         self.channels.setVisible(layer is not None and bool(self._partners(layer)))
-        self.map_name.setVisible(self._feature_maps is not None)
-        if idle and self._count_moved:
-            self._count_moved = False
-            self._relabel(self.count.value())
-        confidence = self._result() and self.outputs.get(layer, "confidence")
-        if confidence and confidence.visible and self._confidence_is_old and not self.status.busy:
-            self._show_confidence(self.status.message.text())
+        self.inspection.offer_lists(layer)
+        if self._pressed and not self.status.busy:
+            (button, action), self._pressed = self._pressed, None
+            if button.isEnabled():
+                self._attempt(action)
+        if not self.status.busy:
+            self._attempt(self._catch_up)
 
-    def _result(self) -> tuple[LayerImage, texseg.Result] | None:
-        return self.last if self.last and self.last[0].layer is self.image.layer else None
+    def _catch_up(self) -> None:
+        """First with the strokes, then with the slider, and only then with the maps of the labels."""
+        if (last := self._result()) is None:
+            self._count_moved = False
+            return
+        if self._painted and self.live.isChecked():
+            self._painted = False
+            self._follow_strokes(*last)
+        if self._count_moved and not self.status.busy:
+            self._count_moved = False
+            self._relabel(*last)
+        if not self.status.busy:
+            self.inspection.catch_up(last[0].subject, last[1])
+
+    def _result(self) -> tuple[Request, texseg.Result] | None:
+        return self.last if self.last and self.last[0].subject.layer is self.image.layer else None
+
+    def _inspect(self, kind: str) -> None:
+        assert self.last is not None
+        self.inspection.show(kind, self.last[0].subject, self.last[1])
 
     def _change_image(self) -> None:
         """Each image keeps its own guides: strokes painted on one would force wrong labels on another."""
@@ -111,12 +146,9 @@ class SegmentWidget(Panel):
             canvas.makeCurrent()
 
     def _forget(self, event: Any) -> None:
-        if self.last and self.last[0].layer is event.value:
+        if self.last and self.last[0].subject.layer is event.value:
             self.last = None
-        if self._feature_maps:
-            image = self._feature_maps[0].layer
-            if image is event.value or not self.outputs.get(image, "feature"):
-                self._feature_maps = None
+        self.inspection.forget(event.value)
         self._refresh()
 
     def _partners(self, layer: Image) -> list[Image]:
@@ -127,51 +159,73 @@ class SegmentWidget(Panel):
     def _subject(self) -> LayerImage:
         layer = self.image.layer
         others = [each for each in self._partners(layer) if each.visible and self.channels.isChecked()]
+        for each in (layer, *others):
+            each.events.data.connect(self._note_new_pixels)
         return LayerImage.of(layer, others, self.slices.isChecked())
 
-    def _run_on(self, subject: LayerImage, label: Callable[..., texseg.Result]) -> None:
-        """Label an image within the mask, and by the hints."""
+    def _note_new_pixels(self, _event: object) -> None:
+        self._n_new_pixels += 1
+
+    def _request(self, model: texseg.Model | None = None) -> Request:
+        """What the controls ask for now: a new fit, or else the use of a ``model``."""
+        subject = self._subject()
         mask, hints = (drawn_on(choice.layer, subject.layer) for choice in (self.region, self.hints))
-
-        def make(progress: Progress) -> texseg.Result:
-            return label(
-                subject.image, mask=subject.mask(mask), hints=subject.taken(hints), progress=progress
-            )
-
-        self.outputs.reveal(subject.layer, "classes")
-        self._label(subject, make)
-
-    def _segment(self) -> None:
-        subject, start = self._subject(), {}
-        if self.method.kind.currentText() == "chan-vese":
-            start["contour"] = subject.taken(drawn_on(self.contour.layer, subject.layer))
+        request = Request(subject, self._n_new_pixels, mask, hints, model)
+        if model is not None:
+            return request
+        starts = self.method.kind.currentText() == "chan-vese"
         settings: dict[str, Any] = {
-            "n_classes": "auto" if self.automatic.isChecked() else self.count.value(),
+            "n_classes": self._n_classes(request),
             "features": self.features.value(),
-            "method": self.method.value(**start),
+            "method": self.method.value(),
             "detail": self.detail.currentText(),
             "scale": self.scale.value() or "auto",
         }
-        self._run_on(subject, partial(texseg.segment, **settings))
+        contour = drawn_on(self.contour.layer, subject.layer) if starts else None
+        return replace(request, settings=settings, contour=contour)
 
-    def _apply(self) -> None:
-        assert self.model is not None
-        self._run_on(self._subject(), self.model.apply)
+    def _n_classes(self, request: Request) -> Any:
+        """A stroke with a new label adds a class, wherever the slider is."""
+        return "auto" if self.automatic.isChecked() else max(self.count.value(), request.fewest_classes)
+
+    def _run(self, model: texseg.Model | None = None) -> None:
+        request = self._request(model)
+        self.outputs.reveal(request.subject.layer, "classes")
+        self._label(request, request.run)
+
+    def _note_stroke(self) -> None:
+        self._painted = True
+        if self.live.isChecked() and self.inspection.is_catching_up and (last := self._result()):
+            with suppress(TexsegError):  # which following the stroke then reports
+                if not last[0].has_hints(drawn_on(self.hints.layer, self.image.layer)):
+                    self.inspection.give_way()
+        self._refresh()
+
+    def _follow_strokes(self, request: Request, result: texseg.Result) -> None:
+        wanted = self._request(request.model)
+        if request.has_hints(wanted.hints):
+            return
+        if wanted.model is None:
+            self._count_moved = False  # the request has the slider's number
+        self._label(wanted, partial(wanted.run_after, request, result), unasked=True)
 
     def _move_count(self) -> None:
         self.automatic.setChecked(False)
-        self._count_moved = True
+        self._find_count(True)
+
+    def _find_count(self, wanted: bool) -> None:
+        self._count_moved |= wanted
         self._refresh()
 
-    def _find_count(self, automatic: bool) -> None:
-        if automatic and not self.status.busy:
-            self._relabel("auto")
+    def _relabel(self, request: Request, result: texseg.Result) -> None:
+        if (count := self._n_classes(request)) != result.n_classes:
+            self._label(request.with_classes(count), partial(result.with_classes, count))
 
-    def _relabel(self, count: Any) -> None:
-        if (last := self._result()) and last[1].n_classes != count:
-            self._label(last[0], partial(last[1].with_classes, count))
+    def _label(
+        self, request: Request, make: Callable[[Progress], texseg.Result], unasked: bool = False
+    ) -> None:
+        subject = request.subject
 
-    def _label(self, subject: LayerImage, make: Callable[[Progress], texseg.Result]) -> None:
         def work(progress: Progress) -> tuple[texseg.Result, list[Array]]:
             result = make(progress)
             # A copy, so that painting in the layer leaves the result as it was.
@@ -179,70 +233,23 @@ class SegmentWidget(Panel):
 
         def show(outcome: tuple[texseg.Result, list[Array]]) -> str:
             result, labels = outcome
-            self.model, self.last, self._confidence_is_old = result.model, (subject, result), True
+            just_loaded = self.last is not None and self.model is not self.last[1].model
+            if not (unasked and just_loaded):  # a stroke must not take away a model that awaits Apply
+                self.model = result.model
+            self.last = replace(request, model=request.model and result.model), result
             self.outputs.labels(subject.layer, labels, result.model)
             if not self._count_moved:
-                with QSignalBlocker(self.count):
-                    self.count.setMaximum(max(self.count.maximum(), result.n_classes + 5))
-                    self.count.setValue(result.n_classes)
-                self.count_text.setNum(result.n_classes)
-            return f"{_classes(result.n_classes)}. Move the slider for more or fewer."
+                self.show_count(result.n_classes, request.fewest_classes)
+            if request.hints is None or request.model:
+                return f"{_classes(result.n_classes)}. Move the slider for more or fewer."
+            return f"{_classes(result.n_classes)}. Paint on a mistake to mend it."
 
-        self._work_on(subject, work, show)
+        self.inspection.work_on(subject, work, show, unasked)
 
     def _new_contour(self) -> None:
         self.contour.choose(self.outputs.outline(self.image.layer, "contour", "add_ellipse"))
         self.method.kind.setCurrentText("chan-vese")
         self.automatic.setChecked(True)
-
-    def _show_confidence(self, message: str = "Labels are in doubt where the confidence is dark.") -> None:
-        assert self.last is not None
-        (subject, result), self._confidence_is_old = self.last, False
-
-        def show(levels: list[Array]) -> str:
-            self.outputs.map(subject.layer, "confidence", levels, (0, 1))
-            self.outputs.reveal(subject.layer, "confidence")
-            self.outputs.get(subject.layer, "confidence").events.visible.connect(self._refresh)
-            return message
-
-        self._work_on(subject, lambda progress: subject.shown(result.find_confidence(progress)), show)
-
-    def _find_maps(self) -> None:
-        whole = self._subject()
-        subject = whole.around(pixel_in_view(whole.layer, self.viewer.dims))
-        mask, features = drawn_on(self.region.layer, subject.layer), self.features.value()
-        scale: Any = self.scale.value() or "auto"
-
-        def work(progress: Progress) -> tuple[tuple[str, ...], Any]:
-            return texseg.feature_maps(
-                subject.image, features, mask=subject.mask(mask), scale=scale, progress=progress
-            )
-
-        def show(outcome: tuple[tuple[str, ...], Any]) -> str:
-            self.map_name.clear()
-            self._feature_maps = subject, outcome[1]
-            self.map_name.addItems(outcome[0])
-            cropped = subject.channels.grid != whole.channels.grid
-            return "Choose a feature map from the list." + (
-                " They cover the middle of the view." if cropped else ""
-            )
-
-        self._work_on(subject, work, show)
-
-    def _show_map(self, index: int) -> None:
-        if index >= 0 and self._feature_maps:
-            subject, maps = self._feature_maps
-            levels = subject.shown(maps[index])
-            low, high = np.nan_to_num(np.nanpercentile(levels[0], [1, 99]))
-            limits = low, high if high > low else low + 1
-            self.outputs.map(subject.layer, "feature", levels, limits, subject.channels.corner)
-            self.outputs.reveal(subject.layer, "feature")
-
-    def _work_on(self, subject: LayerImage, work: Work, show: Callable[[Any], str]) -> None:
-        def if_still_there(outcome: Any) -> str:
-            return show(outcome) if subject.layer in self.viewer.layers else "The image was removed."
-
-        self.status.run(work, if_still_there)
 
     def _save(self) -> None:
         assert self.model is not None
