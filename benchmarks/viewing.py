@@ -11,13 +11,14 @@ import time
 from pathlib import Path
 
 import numpy as np
+from labelled_sets import strokes
 from timing import duration, marked, print_header, print_row, seconds, with_peak_memory
 
 import texseg
 from texseg import datasets, report
 from texseg.base import limits
 
-SLIDER_TARGET = 0.3
+ANSWER_TARGET = 0.3
 
 
 def page_row(work, write):
@@ -45,6 +46,18 @@ def comparison():
     page_row("Comparison on 512×512", lambda page: report.write_comparison(image, page, truth))
 
 
+def answers_row(work, times):
+    median = statistics.median(times)
+    print_row([work, marked(duration(median), median < ANSWER_TARGET), f"slowest {duration(max(times))}"])
+
+
+def paint(layer, truth, seed):
+    """One short stroke of the right labels, which napari announces as it does the end of a drag."""
+    row, column = np.random.default_rng(seed).integers(len(truth) - 40, size=2)
+    pixels = tuple(np.mgrid[row : row + 3, column : column + 40].reshape(2, -1))
+    layer.data_setitem(pixels, truth[pixels])
+
+
 def plugin():
     import napari
     from qtpy.QtWidgets import QApplication
@@ -56,6 +69,7 @@ def plugin():
         """Seconds until the labels layer holds the answer."""
         start = time.perf_counter()
         action(*arguments)
+        QApplication.processEvents()  # which is when the plugin learns of a stroke
         while widget.status.busy:
             QApplication.processEvents()
             time.sleep(0.001)
@@ -67,13 +81,20 @@ def plugin():
     answered(widget.segment.click)  # loads the kernels
     for colour in (False, True):
         viewer.layers.clear()
-        viewer.add_image(datasets.mosaic((1024, 1024), 5, colour=colour)[0])
+        image, truth = datasets.mosaic((1024, 1024), 5, colour=colour)
+        viewer.add_image(image)
         widget.automatic.setChecked(True)
         kind = "colour" if colour else "grey"
         print_row([f"napari: Segment 1024×1024, {kind}", duration(answered(widget.segment.click)), ""])
         times = [answered(widget.count.setValue, count) for count in np.r_[12, 2:10].tolist()]
-        median = marked(duration(statistics.median(times)), statistics.median(times) < SLIDER_TARGET)
-        print_row(["Its K slider, median of K = 2 to 9 and 12", median, f"slowest {duration(max(times))}"])
+        answers_row("Its K slider, median of K = 2 to 9 and 12", times)
+
+        widget.new_hints.click()
+        widget.hints.layer.data = strokes(truth, range(1, 6))
+        answered(widget.automatic.click)
+        times = [answered(paint, widget.hints.layer, truth, seed) for seed in range(9)]
+        assert np.array_equal(widget.last[1].labels[painted := widget.hints.layer.data > 0], truth[painted])
+        answers_row("A new stroke to new labels, median of 9", times)
     viewer.close()
 
 
