@@ -25,7 +25,7 @@ from pathlib import Path
 import labelled_sets
 import numpy as np
 from baseline import baseline, tone_baseline
-from labelled_sets import COPIES, strokes
+from labelled_sets import COPIES, expected_calibration_error, painted_and_others, strokes
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import roc_auc_score
@@ -88,18 +88,21 @@ def confidence(case, settings):
 
 
 def study(cases, settings, taught=False):
-    numbers, fitted, scored, hints = np.unique(np.concatenate([c.classes for c in cases])), cases, cases, None
-    if taught:  # those with the most classes are painted
-        ranked, count = sorted(cases, key=lambda case: -len(case.classes)), min(5, max(1, len(cases) // 4))
-        fitted, scored = ranked[:count], ranked[count:]
-        hints = [strokes(case.truth, numbers) for case in fitted]
+    numbers, painted, others = painted_and_others(cases)
+    fitted, scored = (painted, others) if taught else (cases, cases)
+    hints = [strokes(case.truth, numbers) for case in painted] if taught else None
     options = fitted[0].options | {"mask": [case.mask for case in fitted], "check_units": False}
     model = texseg.fit([case.image for case in fitted], len(numbers), hints=hints, **options, **settings)
-    labels = np.concatenate(
-        [model.apply(c.image, **c.options, check_units=False).labels.ravel() for c in scored]
-    )
-    truth = np.concatenate([case.truth.ravel() for case in scored])
-    return numbered_scores(labels, truth, numbers) if taught else matched_scores(labels, truth)
+    labels, confidence = [], []
+    for case in scored:
+        result = model.apply(case.image, **case.options, check_units=False)
+        labels.append(result.labels[case.truth > 0])
+        confidence.append(result.confidence[case.truth > 0] if taught else [])
+    labels, truth = np.concatenate(labels), np.concatenate([case.truth[case.truth > 0] for case in scored])
+    if not taught:
+        return matched_scores(labels, truth)
+    error = expected_calibration_error(np.concatenate(confidence), numbers[labels - 1] == truth)
+    return numbered_scores(labels, truth, numbers) | {"Calibration error": error}
 
 
 def boxes(folder, settings):

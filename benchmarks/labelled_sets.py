@@ -113,6 +113,12 @@ def strokes(truth, numbers):
     return hints
 
 
+def expected_calibration_error(confidence, right):
+    """The gap between confidence and accuracy, over ten equal bins of confidence."""
+    gaps = np.bincount((10 * confidence).astype(int).clip(0, 9), confidence - right)
+    return np.abs(gaps).sum() / len(right)
+
+
 def framed(case, width, value):
     def padded(array, fill):
         return np.pad(array, [(width, width)] * 2 + [(0, 0)] * (array.ndim - 2), constant_values=fill)

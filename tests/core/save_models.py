@@ -77,6 +77,14 @@ def save_hard():
     save("fine-volume", volume.round().astype(np.int16)[..., None], 3, spacing=(2, 1, 1), detail="fine")
     lesion = blurred_scan(abs(np.linalg.norm(np.indices((36, 36, 36)) - 18, axis=0) - 9) < 3)
     save("cold-core", np.int16(100 * lesion)[..., None], 2, detail="fine")
+    thin = hints.copy()
+    thin[170, 20:120], lined = 4, section.copy()
+    lined[170], lined[:, 140] = (0, 200, 0), (0, 200, 0)
+    save("taught", lined, 4, hints=thin)
+    save("taught-deep", section, 3, hints=hints, features="deep")
+    strokes = np.zeros(volume.shape, np.uint8)
+    strokes[12, 20, 4:10], strokes[12, 20, 17:23] = 1, 2
+    save("taught-volume", volume.round().astype(np.int16)[..., None], 2, hints=strokes, spacing=(2, 1, 1))
     save("energy+adaptive-hard", similar[:128, :128], 3, features="energy")
     save("texture+kmeans-hard", similar[:128, :128], 3, method="kmeans")
     for features, method in PUBLISHED:

@@ -17,10 +17,9 @@ from texseg.numerics.raster import Raster, gaussian_taps, pitch_of, whole_blocks
 from texseg.study.source import Levels
 from texseg.study.study import Study
 
-TONE = "tone"  # what begins the name of each entry that changes with the image's overall brightness
-_SHAPES = ("slope", "valley", "ridge")
+_SHAPES = ("slope", "valley", "ridge", "bend")
 _MOST_PLANES = 16
-_SIGMAS = {2: (0.7, 1.6, 3.5, 8.0, 16.0), 3: (0.7, 1.6, 3.5)}
+_SIGMAS = {2: (1.0, 3.5, 8.0, 16.0), 3: (0.7, 1.6, 3.5)}
 _ENERGY_SIGMAS = {2: (3.0, 10.0), 3: (2.5,)}
 
 
@@ -35,7 +34,7 @@ class PixelShapes:
     @property
     def names(self) -> tuple[str, ...]:
         planes = range(len(self.mixing))
-        return (*(f"{TONE}{p}" for p in planes), *(f"value{p}" for p in planes), "detail", *_SHAPES)
+        return (*(f"tone{p}" for p in planes), *(f"value{p}" for p in planes), "detail", *_SHAPES)
 
     @property
     def alignment(self) -> Shape:
@@ -47,15 +46,20 @@ class PixelShapes:
 
     @property
     def bytes_per_pixel(self) -> int:
-        return 8 * len(self.names) + 4 * self.mixing.shape[1]
+        return 4 * len(self.names) + 8 * len(self.mixing)
 
     def compute(self, pixels: Array) -> FeatureBlock:
         pixel, none = self.alignment, (0,) * len(self.steps)
         planes = Raster(np.tensordot(self.mixing, pixels, 1), pixel, self.halo)
         smooth = planes.filtered([gaussian_taps(self.sigma / step) for step in self.steps], pixel)
-        tones, values = smooth.cropped(none).values, planes.cropped(none).values
-        shapes = _shapes(smooth[0], pixel, self.steps, none)[: len(_SHAPES)]
-        return FeatureBlock.of(np.stack([*tones, *values, values[0] - tones[0], *shapes]))
+        maps, count = (
+            np.empty((len(self.names), *planes.cropped(none).values.shape[1:]), np.float32),
+            len(self.mixing),
+        )
+        maps[:count], maps[count : 2 * count] = smooth.cropped(none).values, planes.cropped(none).values
+        np.subtract(maps[count], maps[0], out=maps[2 * count])
+        shapes_of(smooth[0], pixel, self.steps, none, maps[-len(_SHAPES) :])
+        return FeatureBlock.of(maps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,8 @@ class ScaleSpace:
     sigmas: tuple[float, ...]  # in pixels of the finest axis
     pitches: tuple[Shape, ...]  # at which each is measured
     energy_sigmas: tuple[float, ...]  # over which the size of the finer scales' curvature is averaged
-    energy_scales: int = 3
+    energy_scales: int = 2
+    pixel_sigma: float = 0.7  # at scale 1
     least_spread: float = 0.01  # of the study's range: a blank image's noise is not stretched without end
 
     @classmethod
@@ -78,23 +83,24 @@ class ScaleSpace:
         mixing = plane_mixing(study, np.random.default_rng(study.seed), _MOST_PLANES)
         sigmas = tuple(scale * sigma for sigma in _SIGMAS[ndim])
         pitches = tuple(
-            pitch_of(np.clip(0.6 * sigma, scale, scale * CELL_SIDE[ndim]), steps) for sigma in sigmas
+            pitch_of(np.clip(0.6 * sigma, scale * CELL_SIDE[ndim] / 2, scale * CELL_SIDE[ndim]), steps)
+            for sigma in sigmas
         )
         energy_sigmas = tuple(scale * sigma for sigma in _ENERGY_SIGMAS[ndim])
         return cls(mixing, steps, scale, cell_of(steps, scale), sigmas, pitches, energy_sigmas)
 
     @cached_property
     def of_pixels(self) -> PixelShapes:
-        return PixelShapes(self.mixing, self.steps, self.sigmas[0])
+        return PixelShapes(self.mixing, self.steps, self.pixel_sigma * self.scale)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         scales, planes = range(len(self.sigmas)), range(len(self.mixing))
         energies = itertools.product(range(self.energy_scales), range(len(self.energy_sigmas)))
         return (
-            *(f"{TONE}{p}_s{s}" for s in scales for p in planes),
+            *(f"tone{p}_s{s}" for s in scales for p in planes),
             *(f"change{p}_s{s}" for s in scales[1:] for p in planes),
-            *(f"{shape}_s{s}" for s in scales for shape in _SHAPES),
+            *(f"{shape}_s{s}" for s in scales for shape in _SHAPES[:-1]),
             *(f"curvature_s{s}_w{width}" for s, width in energies),
         )
 
@@ -143,8 +149,10 @@ class ScaleSpace:
         return tuple(map(round_up, np.max(reaches, axis=0).tolist(), self.cell))
 
     def compute(self, pixels: Array) -> FeatureBlock:
-        none, planes = (0,) * len(self.cell), np.tensordot(self.mixing, pixels, 1)
-        level, levels = Raster(whole_blocks(planes, self.cell, self.halo), (1,) * len(none), self.halo), []
+        none = (0,) * len(self.cell)
+        channels = Raster(whole_blocks(pixels, self.cell, self.halo), (1,) * len(none), self.halo)
+        level, levels = channels.reduced(self.pitches[0]), []
+        level = level.holding(np.tensordot(self.mixing, level.values, 1))
         for pitch in self.pitches:
             levels.append(level := level.reduced(pitch))
         tones, shapes = zip(
@@ -162,30 +170,23 @@ class ScaleSpace:
     def _scale(self, index: int, level: Raster) -> tuple[Array, Raster]:
         sigma, pitch, margin = self.sigmas[index], level.pitch, self._margin(index)
         smooth = level.filtered(self._taps(sigma, pitch), pitch)
-        maps = _shapes(smooth[0], self._lags(sigma, pitch), self.steps, margin)
-        pooled = [Raster(values, pitch, margin).pooled(self.cell).values for values in maps]
-        return smooth.pooled(self.cell, (0,) * len(pitch)).values, Raster(np.stack(pooled), self.cell, margin)
+        shapes = shapes_of(smooth[0], self._lags(sigma, pitch), self.steps, margin)
+        return smooth.pooled(self.cell, (0,) * len(pitch)).values, shapes.pooled(self.cell)
 
 
-def _shapes(plane: Raster, lags: Shape, steps: tuple[float, ...], margin: Shape) -> list[Array]:
+def shapes_of(
+    plane: Raster, lags: Shape, steps: tuple[float, ...], margin: Shape, out: Array | None = None
+) -> Raster:
     """The root of the slope, the greatest and the least curvature, and the size of the mean curvature.
 
     In 2-D the middle two are the Hessian's eigenvalues. In 3-D they are a cheaper stand-in for them.
     """
-    reach = np.multiply(lags, plane.pitch)
-    values, lengths = plane.cropped(tuple(reach + margin)).values, reach * steps / min(reach * steps)
+    from texseg.kernels.curvature import fill_shapes
 
-    def at(offset: Array) -> Array:
-        spans = zip(offset, lags, values.shape, strict=True)
-        return values[tuple(slice(lag * (1 + way), size - lag * (1 - way)) for way, lag, size in spans)]
-
-    axes = list(zip(np.eye(len(lags), dtype=int), lengths.astype(np.float32), strict=True))
-    twice = 2 * at(np.zeros(len(lags), int))
-    slope = sum(np.square((at(axis) - at(-axis)) / length) for axis, length in axes)
-    bends = [(at(axis) + at(-axis) - twice) / length**2 for axis, length in axes]
-    mean = sum(bends[1:], bends[0]) / len(bends)
-    unevenness = sum(np.square(bend - mean) for bend in bends) / np.float32(2)
-    for (a, along_a), (b, along_b) in itertools.combinations(axes, 2):
-        unevenness += np.square((at(a + b) + at(-a - b) - at(a - b) - at(b - a)) / (4 * along_a * along_b))
-    spread = np.sqrt(unevenness)
-    return [np.sqrt(np.sqrt(slope)), mean + spread, mean - spread, np.abs(mean)]
+    reach, flat = np.multiply(lags, plane.pitch), 3 - len(lags)
+    values, lengths = plane.cropped(tuple(reach + margin)).values, reach * steps
+    if out is None:
+        out = np.empty((len(_SHAPES), *np.subtract(values.shape, 2 * np.array(lags))), np.float32)
+    volume, weights = np.ascontiguousarray(values)[(None,) * flat], np.pad(lengths.min() / lengths, (flat, 0))
+    fill_shapes(volume, np.pad(lags, (flat, 0)), weights.astype(np.float32), out[:, *(None,) * flat])
+    return Raster(out, plane.pitch, margin)

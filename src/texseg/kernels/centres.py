@@ -89,3 +89,14 @@ def assign(
                     gains[before, e] -= value
                 gains[now, size] += 1
                 gains[before, size] -= 1
+
+
+@kernel
+def finish_distances(points: Array, constants: Array, products: Array) -> None:
+    """Turn ``products`` into the root of each plus its point's squared length and its column's constant."""
+    for row in range(len(points)):
+        square = np.float32(0)
+        for entry in range(points.shape[1]):
+            square += points[row, entry] * points[row, entry]
+        for column in range(len(constants)):
+            products[row, column] = np.sqrt(abs(products[row, column] + square + constants[column]))

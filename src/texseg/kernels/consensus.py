@@ -44,3 +44,14 @@ def vote(partitions: Array, labels: Array, count: int, rounds: int) -> float:
                     best = label
             labels[item] = best
     return agreement
+
+
+@kernel
+def most_typical(partitions: Array, count: int) -> int:
+    """The one of ``partitions`` that best predicts them all."""
+    best, typical = -1.0, 0
+    for member in range(len(partitions)):
+        agreement = vote(partitions, partitions[member], count, np.int64(0))
+        if agreement > best:
+            best, typical = agreement, member
+    return typical

@@ -43,17 +43,17 @@ def fit_model(
 ) -> AnyModel:
     """Fit to sources that have had their ``corrections``, and leave in ``recent`` what labelling can use.
 
-    An ``earlier`` model of the same pixels, with other strokes, lends its features and their windows.
+    An ``earlier`` model that was taught on the same pixels lends its features and their windows.
     """
     senses = (
         Senses.of(earlier.extractor) if earlier and isinstance(earlier.labeller, TaughtLabeller) else None
     )
-    measured = recent.copies_for(sources) if senses else []
-    recent.keep([])
+    if senses is None:
+        recent.keep([])  # to free their memory for this fit
     report(_STAGE, 0, 2)
     options: dict[str, Any] = {"seed": recipe.seed, "scale": recipe.scale, "memory": memory}
     options["most_classes"] = recipe.n_classes or 1
-    study = Study(sources, measured=measured, **options)
+    study = Study(sources, measured=recent.copies_for(sources), **options)
     # Images without strokes are left out, so that they can never make the classes worse.
     if is_all_painted(recipe, study) and len(painted := study.painted_sources) < len(sources):
         study = Study(painted, **options)

@@ -231,16 +231,13 @@ class Result(Generic[AnyModel]):
         True
         """
         sources = repainted(self._sources, own_copy(hints))
-        return self._refitted(self.model.recipe, progress, sources, self.model if self._fitted_here else None)
+        return self._refitted(self.model.recipe, progress, sources)
 
     def _refitted(
-        self,
-        recipe: Recipe,
-        progress: Progress | None,
-        sources: Sequence[Source] = (),
-        earlier: AnyModel | None = None,
+        self, recipe: Recipe, progress: Progress | None, sources: Sequence[Source] = ()
     ) -> "Result[AnyModel]":
         sources, runner, recent = sources or self._sources, self._runner, self._recent
+        earlier = self.model if self._fitted_here else None
         with runner.running(progress):
             model = fit_model(
                 type(self.model), recipe, self.model.corrections, sources, runner.memory, recent, earlier

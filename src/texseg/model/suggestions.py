@@ -12,7 +12,7 @@ from texseg.execution.recent import RecentWindows
 from texseg.features.cells import cell_of, cell_windows
 from texseg.model.fitted import Fitted
 from texseg.numerics.codebooks import codebook, words_of
-from texseg.numerics.neighbours import window_total
+from texseg.numerics.neighbours import near_boundary, window_total
 from texseg.numerics.raster import block_means
 from texseg.study.source import Source
 from texseg.study.study import Study
@@ -23,6 +23,7 @@ _LEAST_SHARE = 0.002  # of the image, that a place must stand for
 _LOOKS = 12  # into which the doubtful cells are sorted, unless more places are wanted
 _SAMPLE = 3000
 _ROOM = 2  # cells on each side of a place, which a stroke would cover
+_BOUNDARY = 0.9  # of the doubt beside a boundary is discounted: there is always some, and no room to paint
 _APART = 10  # cells between two places
 
 
@@ -85,7 +86,8 @@ def _doubt(model: Fitted, window: Window, cell: Shape) -> tuple[Array, Array, Ar
     confidence = block_means(found.confidence, cell)
     doubtful = (confidence < _DOUBTFUL) & window.valid_blocks(cell) & (window.block_hints(cell) == 0)
     rows = window.features(model.extractor, cell).stacked()[:, doubtful]
-    return found.labels, found.confidence, (1 - confidence) * doubtful, rows
+    beside = block_means(near_boundary(found.labels, cell, window.valid), cell)
+    return found.labels, found.confidence, (1 - confidence) * doubtful * (1 - _BOUNDARY * beside), rows
 
 
 def _roomiest(doubts: list[Array]) -> tuple[int, Shape, float]:

@@ -11,7 +11,7 @@ from texseg.study.survey import NoValidPixel, survey
 
 @dataclass(frozen=True)
 class LevelFinder:
-    blocks: int = 16  # the most that are read of a large image
+    blocks: int = 8  # the most that are read of a large image
     tail: float = 0.005  # the share of values at each end that count as if they were less extreme
 
     def levels(self, source: Source) -> Levels | None:

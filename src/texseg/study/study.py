@@ -25,7 +25,7 @@ _FITTING_BYTES_PER_PIXEL = 64  # what a method may hold for each sampled pixel, 
 _LEAST_BOXES = 16  # to stand for a study many times their size; boxes shrink before they become fewer
 _LEAST_SIDE = 32  # to which boxes may shrink, when one box's bands would fill half the budget
 _AMPLE_SPOTS = 16_384
-_PAINTED_BOXES = 96
+_PAINTED_BOXES = 192  # the most that are read beside the sample
 _RARE_SHARE = 5  # one box in this many may go to a place that looks unlike the rest
 
 

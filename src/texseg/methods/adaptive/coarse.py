@@ -129,8 +129,10 @@ class Regions:
         centre = vectors.mean(axis=0)
         vectors = vectors - centre
         kept = kept_counts(scores, chosen)
-        agreed = parallel_map(lambda k: ensemble.consensus(self.cuts(k), nodes), kept)
-        levels = {k: _level(classes, vectors, pixels.counts) for k, classes in zip(kept, agreed, strict=True)}
+        found = parallel_map(
+            lambda k: _level(ensemble.consensus(self.cuts(k), nodes), vectors, pixels.counts), kept
+        )
+        levels = dict(zip(kept, found, strict=True))
         summary = {
             "detail": "coarse",
             "scale": sample.scale,

@@ -18,7 +18,7 @@ from texseg.methods.adaptive.parts import Partition, Partitioner
 _PARTS, _LAG, _RIDGE, _SMOOTHING = (25, 1.4), (5.5, 1.3), (0.4, 2.0), (0.9, 1.4)
 _WORK = 20_000_000  # links times parts, over all members: a larger graph has less noise, and needs fewer
 _NODES_AT_ONCE = 60_000  # over the members that are at work, which bounds their memory
-_VOTING_ROUNDS = 2
+_VOTING_ROUNDS = 1
 _JUDGED_ONE_IN = 8  # of the nodes, in finding the most typical member
 
 
@@ -59,12 +59,11 @@ class Start:
 
 def consensus(cuts: list[Cut], nodes: Array) -> Partition:
     """The classes of some nodes: those of the most typical cut, then put to the vote of all."""
-    from texseg.kernels.consensus import vote
+    from texseg.kernels.consensus import most_typical, vote
 
     opinions = [cut.classes(nodes) for cut in cuts]
     table, count = np.array([opinion.labels for opinion in opinions], np.int16), len(opinions[0])
-    some = table[:, ::_JUDGED_ONE_IN].copy()
-    typical = int(np.argmax([vote(some, labels, count, 0) for labels in some]))
+    typical = most_typical(table[:, ::_JUDGED_ONE_IN].copy(), count)
     labels = table[typical].copy()
     vote(table, labels, count, _VOTING_ROUNDS)
     voted = Partition(labels.astype(np.intp), opinions[typical].tags)

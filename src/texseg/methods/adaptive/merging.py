@@ -27,8 +27,9 @@ class Cut:
     def classes(self, nodes: Array) -> Partition:
         """These nodes' classes, from 0. Parts that hints give one label are one class."""
         tags = np.bincount(self.owners, self.parts.tags).astype(int)[self.owners]
-        names, classes = np.unique(np.where(tags > 0, tags, -1 - self.owners), return_inverse=True)
-        return Partition(classes[self.parts.labels[nodes]], names.clip(0))
+        keys = np.where(tags > 0, tags, -1 - self.owners)
+        names = np.array(sorted(set(keys.tolist())))  # for so few, far quicker than np.unique
+        return Partition(names.searchsorted(keys)[self.parts.labels[nodes]], np.maximum(names, 0))
 
     @property
     def confusion(self) -> float:

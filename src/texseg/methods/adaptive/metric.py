@@ -93,10 +93,12 @@ def _covariance(graph: Graph, values: Array, lag: int) -> float:
 
 def distances(points: Array, centres: Array, offset: float = 0.0) -> Array:
     """``(points, centres)``: the root of ``offset`` plus the squared distance. Outliers then sway little."""
-    squares = points @ (-2 * centres.T)
-    squares += (np.einsum("ij,ij->i", points, points) + np.float32(offset))[:, None]
-    squares += np.einsum("ij,ij->i", centres, centres)
-    return np.sqrt(np.abs(squares, out=squares), out=squares)
+    from texseg.kernels.centres import finish_distances
+
+    points, centres = np.ascontiguousarray(points, np.float32), centres.astype(np.float32)
+    products = points @ (-2 * centres.T)
+    finish_distances(points, np.einsum("ij,ij->i", centres, centres) + np.float32(offset), products)
+    return products
 
 
 def class_sums(values: Array, labels: Array, count: int) -> Array:

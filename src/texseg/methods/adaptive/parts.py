@@ -11,6 +11,7 @@ from texseg.methods.adaptive.graph import Graph, covariance
 from texseg.methods.adaptive.metric import class_sums, distances, whitening
 from texseg.methods.refiner.costs import FORBIDDEN
 from texseg.numerics.kmeans import cluster, scattered_centres
+from texseg.numerics.sampling import spread_indices
 from texseg.numerics.vectors import Vectors
 
 _RIDGE = 0.2
@@ -20,7 +21,7 @@ _SWEEPS = 4
 _BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
 _STROKES = 6  # of one label that get their own parts; smaller ones join the largest
 _ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off
-_SAMPLE = 4000
+_SAMPLE = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Partitioner:
 
     def start(self, count: int, least: int, rng: np.random.Generator) -> Partition:
         """About ``count`` parts, and at least ``least`` if so many differ."""
-        sample = self.points if len(self.points) <= _SAMPLE else rng.choice(self.points, _SAMPLE)
+        sample = self.points[spread_indices(len(self.points), _SAMPLE, rng)]
         centres = cluster(
             np.ascontiguousarray(sample.T),
             count,

@@ -20,7 +20,7 @@ from texseg.methods.taught.self_training import self_trained
 from texseg.methods.taught.senses import Senses
 from texseg.methods.taught.strokes import Strokes
 from texseg.methods.taught.unpainted import with_examples
-from texseg.methods.taught.weights import BLEND
+from texseg.methods.taught.weights import BLEND, BLEND_WITH_NETWORK
 from texseg.numerics.raster import gaussian_taps
 from texseg.study.study import Study
 from texseg.study.window import Window
@@ -83,7 +83,7 @@ def fit_taught(
         looks,
         potts,
         thinness,
-        BLEND,
+        (BLEND_WITH_NETWORK if experts.network else BLEND).tempered(potts.price),
         pixel_taps,
         flatness,
         refiner,

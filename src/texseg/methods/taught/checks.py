@@ -11,7 +11,8 @@ from texseg.methods.taught.experts import cell_forest, pixel_forest
 from texseg.methods.taught.strokes import Strokes
 
 _TREES = 4
-_TOLD_APART = 0.62  # of two classes' pixels, where chance gives a half
+_TOLD_APART = 0.7  # of two classes' pixels. Chance gives a half, and with few strokes up to two thirds
+_BY_PIECES = 0.95  # the cells' features reach from one piece of a stroke to the next, so less proves nothing
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,12 @@ class HeldOut:
             return [(a, b, round(share, 2)) for a, b, share in pairs if share < _TOLD_APART]
 
         by_pixels = self._accuracies(self._pixel_votes)
-        return below(by_pixels) and below(np.maximum(by_pixels, self._accuracies(self._votes(of_cells=True))))
+        if not below(by_pixels):
+            return []
+        by_cells = self._accuracies(self._votes(of_cells=True))
+        in_pieces = np.array([self.strokes.has_few_strokes(label) for label in range(self.n_classes)])
+        by_cells[(in_pieces | in_pieces[:, None]) & (by_cells < _BY_PIECES)] = 0
+        return below(np.maximum(by_pixels, by_cells))
 
     def _accuracies(self, votes: Array) -> Array:
         """Between each two classes. A pixel that has no vote for either says nothing about them."""

@@ -14,11 +14,11 @@ from texseg.numerics.forest import Forest
 from texseg.numerics.raster import block_means, smoothed
 from texseg.study.window import Window
 
-_CELL_TREES, _RELATIVE_TREES, _PIXEL_TREES = 32, 24, 16
+_CELL_TREES, _RELATIVE_TREES, _PIXEL_TREES = 24, 20, 12
 _CELL_LEAVES, _PIXEL_LEAVES, _LEAVES_OF_A_CLASS = 256, 96, 8
 # Of the log probabilities: from a cell's pixels, all its features, its relative ones, and the network's.
-_WEIGHTS, _WEIGHTS_WITH_NETWORK = (0.15, 0.45, 0.4), (0.12, 0.2, 0.18, 0.7)
-_NETWORK_PENALTY = 0.01  # on the squared weights, for entries whose variances add up to 1
+_WEIGHTS, _WEIGHTS_WITH_NETWORK = (0.12, 0.42, 0.46), (0.2, 0.25, 0.25, 0.45)
+_NETWORK_PENALTY = 0.002  # on the squared weights, for entries whose variances add up to 1
 
 
 def cell_forest(strokes: Strokes, n_classes: int, n_trees: int, seed: int, relative: bool = False) -> Forest:
@@ -37,7 +37,7 @@ class Opinions:
     pixels: Array  # (classes, *shape): the votes of the pixels' forest
     pooled: Array  # (classes, *cells): their means
     cells: Array  # the mean probabilities of the experts on cells
-    forests: Array  # the mean votes of the three forests, which are sharper than a network
+    forests: Array  # the mean votes of the two forests on cells
     logits: Array  # all the experts' together
 
 
@@ -80,8 +80,7 @@ class Experts:
         weights, sigmas = np.array(self.weights, np.float32), (self.sigma,) * len(senses.cell)
         logs = [np.log(smoothed(shares, sigmas) + self.floor) for shares in (pooled, *of_cells)]
         mean = np.tensordot(weights[1:] / weights[1:].sum(), of_cells, 1)
-        forests = (2 * pooled + of_cells[0] + of_cells[1]) / 4
-        return Opinions(pixels, pooled, mean, forests, np.tensordot(weights, logs, 1))
+        return Opinions(pixels, pooled, mean, (of_cells[0] + of_cells[1]) / 2, np.tensordot(weights, logs, 1))
 
 
 def _regression(strokes: Strokes, entries: Array, n_classes: int) -> tuple[Array, Array]:

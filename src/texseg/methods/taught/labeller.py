@@ -1,6 +1,6 @@
 """Labelling with what was learnt from strokes."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -24,12 +24,17 @@ from texseg.study.window import Window
 class Blend:
     """The weight of each term in a class's logit."""
 
-    experts: float
+    experts: float  # their smoothed log probabilities
+    certainty: float  # minus the logarithm of their doubt, which is high where a cell is like a stroke
     looks: float
     regions: float
-    pixels: float
     share: float
-    sure: float = 0
+    pixels: float
+    tempering: float  # divides all by 1 + this × a boundary's price, since a large region errs as a whole
+
+    def tempered(self, price: float) -> "Blend":
+        factor = 1 / (1 + self.tempering * price)
+        return Blend(**{name: factor * weight for name, weight in asdict(self).items()} | {"tempering": 0})
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class TaughtLabeller(Refined):
     refiner: Refiner
     summary: dict[str, Any]
     guided_radius: int = 2  # in cells
+    unanimity: float = 3.0  # its bonus, in the logit
+    least_agreement: float = 0.85  # the share of the trees from which that grows
     share_weight: float = 0.2  # of the log shares, in the regions' costs
     experts_weight: float = EXPERTS_WEIGHT
 
@@ -62,7 +69,7 @@ class TaughtLabeller(Refined):
     @property
     def bytes_per_pixel(self) -> int:
         return (
-            24 + 20 * self.n_classes + self.potts.bytes_per_sample(self.n_classes) // int(np.prod(self.cell))
+            12 + 18 * self.n_classes + self.potts.bytes_per_sample(self.n_classes) // int(np.prod(self.cell))
         )
 
     def terms(self, window: Window, senses: Senses) -> dict[str, Array]:
@@ -78,7 +85,8 @@ class TaughtLabeller(Refined):
         senses = Senses.of(extractor)
         terms = self._cell_terms(window, senses)
         coarse = sum(np.float32(-getattr(self.blend, name)) * term for name, term in terms.items())
-        costs, fine = self._at_pixels(np.asarray(coarse), window, senses), self._pixel_term(window, senses)
+        costs = self._at_pixels(np.asarray(coarse), window, senses, -self._unanimity(window, senses))
+        fine = self._pixel_term(window, senses)
         costs -= np.multiply(fine, np.float32(self.blend.pixels), out=fine)
         if self.thinness.any():
             costs = self._with_thin_classes(costs, self.experts.opinions(window, senses).pixels)
@@ -91,18 +99,25 @@ class TaughtLabeller(Refined):
         costs = distances - self.experts_weight * (logits + self.share_weight * shares)
         regions = self.potts(ClassCosts(window, costs, self.cell)).labels
         inside = np.equal.outer(np.arange(self.n_classes), regions).astype(np.float32)
-        sure = -np.log(1 + self.experts.floor - opinions.cells)
+        certainty = -np.log(1 + self.experts.floor - opinions.cells)
         return {
             "experts": logits,
+            "certainty": certainty,
             "looks": -distances,
             "regions": self.potts.price * inside,
             "share": shares,
-            "sure": sure,
         }
 
-    def _at_pixels(self, maps: Array, window: Window, senses: Senses) -> Array:
+    def _at_pixels(self, maps: Array, window: Window, senses: Senses, sharp: Array | None = None) -> Array:
         guide, active = senses.of_pixels(window)[0], window.valid_blocks(self.cell)
-        return guided(maps, guide, self.cell, self.guided_radius, self.flatness, active)
+        return guided(maps, guide, self.cell, self.guided_radius, self.flatness, active, sharp)
+
+    def _unanimity(self, window: Window, senses: Senses) -> Array:
+        """A bonus where all the trees agree, as they do on the strokes. No smoothing may undo those."""
+        votes = self.experts.opinions(window, senses).forests
+        return np.float32(self.unanimity) * (
+            (votes - self.least_agreement) / (1 - self.least_agreement)
+        ).clip(0)
 
     def _pixel_term(self, window: Window, senses: Senses) -> Array:
         votes = blurred(self.experts.opinions(window, senses).pixels, self.pixel_taps)

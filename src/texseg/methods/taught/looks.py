@@ -40,7 +40,7 @@ class Looks:
         return cls(directions * gains[:, None], centres, names // each, n_classes)
 
     def distances(self, parts: list[Array]) -> Array:
-        """``(classes, *cells)``: from each class's nearest look, less the least. ``parts`` hold the entries."""
+        """``(classes, *cells)``: from each class's nearest look, less the least. ``parts`` are entries."""
         directions = np.split(self.directions, np.cumsum([len(part) for part in parts[:-1]], dtype=int))
         points = sum(own.T @ part.reshape(len(part), -1) for own, part in zip(directions, parts, strict=True))
         squares = Vectors.of(np.asarray(points)).distances(self.centres)

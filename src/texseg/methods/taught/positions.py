@@ -1,7 +1,7 @@
 """What the strokes' positions say about the cells round them, beyond how those look.
 
 This helps where each class is one large region, and misleads where classes are scattered. So each kind of
-evidence counts only as far as it agrees with the experts. It shapes the training, and is no part of the model.
+evidence counts only as far as it agrees with the experts. It only shapes the training.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from texseg.study.window import Window
 _NEARNESS, _MERGING = 1.2, 0.7  # their weights at smoothness 1
 _NEAREST, _FARTHEST = 3, 60  # cells, between which nearness fades
 _LARGE = 1.0  # the smoothness from which regions are large enough for merging to follow them
-_MOST_NODES, _MEMBERS, _PARTS_SMOOTHNESS = 6000, 2, 2.5
+_MOST_NODES, _PARTS_SMOOTHNESS = 6000, 2.5
 
 
 def position_priors(
@@ -47,7 +47,7 @@ def position_priors(
     )
     if smoothness <= _LARGE:
         return priors
-    merged = trusted(_merged_votes(windows, tables, pitch, n_classes, seed), _MERGING)
+    merged = trusted(_merged(windows, tables, pitch, n_classes, seed), _MERGING)
     return [near + votes for near, votes in zip(priors, merged, strict=True)]
 
 
@@ -69,10 +69,10 @@ def _nearness(hints: Array, n_classes: int, stride: int) -> Array:
     return -np.log(distances + _NEAREST)
 
 
-def _merged_votes(
+def _merged(
     windows: list[Window], tables: list[Array], pitch: Shape, n_classes: int, seed: int
 ) -> list[Array]:
-    """The votes of the coarse reading, which merges parts into the strokes' own across weak boundaries."""
+    """1 for each sample's class in the coarse reading, which merges parts across weak boundaries."""
     count, factor = sum(table[0].size for table in tables), 1
     while count > _MOST_NODES * factor ** len(pitch):
         factor *= 2
@@ -82,14 +82,15 @@ def _merged_votes(
     sides = tuple(np.multiply(node, windows[0].steps))
     graph = Graph.of([block_means(table, block) for table in tables], actives, no_extremes, sides)
     hints = np.concatenate([w.block_hints(node)[active] for w, active in zip(windows, actives, strict=True)])
-    start = Start(graph, hints, region_size(graph, graph.vectors), _PARTS_SMOOTHNESS, n_classes, _MEMBERS)
-    votes = np.zeros((n_classes + 1, len(graph)), np.float32)  # row 0 takes those of a part with no stroke
-    for cuts in start.hierarchies(seed):
-        classes = cuts[min(cuts)].classes(np.arange(len(graph)))
-        votes[classes.tags[classes.labels], np.arange(len(graph))] += 1 / _MEMBERS
-    ends, found = np.cumsum([np.count_nonzero(active) for active in actives]), []
-    for table, active, own in zip(tables, actives, np.split(votes[1:], ends[:-1], axis=1), strict=True):
-        grid = np.zeros((n_classes, *active.shape), np.float32)
-        grid[:, active] = own
-        found.append(repeated(grid, block)[:, *map(slice, table.shape[1:])])
+    start = Start(
+        graph, hints, region_size(graph, graph.vectors), _PARTS_SMOOTHNESS, n_classes, most_members=1
+    )
+    (cuts,) = start.hierarchies(seed)
+    classes = cuts[min(cuts)].classes(np.arange(len(graph)))
+    ends, found = np.cumsum([np.count_nonzero(active) for active in actives[:-1]], dtype=int), []
+    for table, active, own in zip(tables, actives, np.split(classes.tags[classes.labels], ends), strict=True):
+        grid = np.zeros(active.shape, np.uint8)
+        grid[active] = own
+        labels = repeated(grid, block)[*map(slice, table.shape[1:])]
+        found.append(np.equal.outer(1 + np.arange(n_classes), labels).astype(np.float32))
     return found

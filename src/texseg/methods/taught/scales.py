@@ -28,7 +28,7 @@ def smoothness_of(opinions: list[Opinions], actives: list[Array]) -> float:
 
 def _covariances(opinion: Opinions, active: Array) -> list[float]:
     """At each lag, times the number of cells."""
-    votes, count, found = opinion.forests, np.count_nonzero(active), []
+    votes, count, found = (opinion.forests + opinion.pooled) / 2, np.count_nonzero(active), []
     votes = (votes.T - votes.reshape(len(votes), -1) @ active.ravel().astype(np.float32) / count).T * active
     for lag in _LAGS[active.ndim]:
         total = pairs = 0.0

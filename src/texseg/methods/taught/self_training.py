@@ -16,9 +16,9 @@ from texseg.study.window import Window
 
 EXPERTS_WEIGHT = 0.5  # of their logits, beside the distances from the looks
 _LOOKS = (1, 1, 3)  # of each class, in each round. With several at first, a wrong region would keep its own
-_AMPLE_CELLS = 30_000  # with more, every second one along each axis is enough to learn from
+_AMPLE_CELLS = 12_000  # with more, every second one along each axis is enough to learn from
 _LEARNT_NODES, _PAINTED_NODES = 3000, 1000
-_RELATIVE_SHARE = 0.5  # of the other features' variance
+_NETWORK_SHARE, _RELATIVE_SHARE = 0.2, 1.0  # of the other features' variance
 
 
 def self_trained(
@@ -75,6 +75,6 @@ def _gains(rows: Array, senses: Senses) -> Array:
     variances, gains = rows.var(axis=0) + 1e-12, np.ones(rows.shape[1], np.float32)
     relative, network = np.arange(len(senses.chosen.names), len(gains)), senses.network_entries
     plain = np.delete(variances, [*relative, *network]).sum()
-    gains[network] = np.sqrt(plain / variances[network].sum()) if len(network) else 1
+    gains[network] = np.sqrt(_NETWORK_SHARE * plain / variances[network].sum()) if len(network) else 1
     gains[relative] = np.sqrt(_RELATIVE_SHARE * plain / len(relative) / variances[relative])
     return gains

@@ -61,16 +61,19 @@ class Strokes:
     def once_a_cell(self) -> "Strokes":
         return self[np.unique(self.cells * 256 + self.labels, return_index=True)[1]]
 
+    def has_few_strokes(self, label: int) -> bool:
+        return len(np.unique(self.strokes[self.labels == label])) < _FOLDS
+
     @property
     def folds(self) -> Array:
         """Each row's group, to be left out in turn. A class with few strokes has them cut into pieces."""
         folds = np.zeros(len(self.labels), int)
         for label in np.unique(self.labels):
             own = np.flatnonzero(self.labels == label)
-            names, strokes = np.unique(self.strokes[own], return_inverse=True)
-            folds[own] = (
-                strokes % _FOLDS if len(names) >= _FOLDS else np.arange(len(own)) * _FOLDS // len(own)
-            )
+            if self.has_few_strokes(label):
+                folds[own] = np.arange(len(own)) * _FOLDS // len(own)
+            else:
+                folds[own] = np.unique(self.strokes[own], return_inverse=True)[1] % _FOLDS
         return folds
 
 
