@@ -12,7 +12,7 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError, check_range
-from texseg.base.memory import budgeted, parse_memory, share_one_heap
+from texseg.base.memory import budgeted, parse_memory, return_freed_memory, share_one_heap
 from texseg.base.threads import Progress, parallel_map, report, running
 from texseg.execution import cluster, lazy
 from texseg.execution.job import DTYPES, Job
@@ -84,6 +84,8 @@ class Runner:
                     lambda index: finish(index, job.compute(job.tiles[index])), range(total), at_once
                 )
             report(stage, total, total)
+        if total > 1:
+            return_freed_memory()
         return stores
 
     def _store(self, job: Job, leading: tuple[int, ...], dtype: Any, folder: Path | None) -> Any:

@@ -1,6 +1,7 @@
 """The default method with hints: classifiers that learn from the strokes, and then from the rest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from texseg.methods.refiner.regularisers import Potts, WindowMean, softmin
 from texseg.methods.taught.checks import HeldOut
 from texseg.methods.taught.experts import Experts, Opinions
 from texseg.methods.taught.labeller import TaughtLabeller
-from texseg.methods.taught.scales import smoothness_of, thinness_of
+from texseg.methods.taught.scales import crispness_of, smoothness_of, thinness_of
 from texseg.methods.taught.self_training import self_trained
 from texseg.methods.taught.senses import Senses
 from texseg.methods.taught.strokes import Strokes
@@ -26,10 +27,14 @@ from texseg.study.study import Study
 from texseg.study.window import Window
 
 _BOUNDARY_PRICE = {2: 2.6, 3: 1.2}  # at smoothness 1, for each side of a cell
-_HALO_CELLS = {2: 16, 3: 6}
+_HALO_CELLS = {2: 14, 3: 4}
 _PIXEL_SIGMA = {2: 1.0, 3: 0.6}
 _FLATNESS = 0.2  # of the variance of the brightness
 _STROKE_BOX_CELLS = {2: 32, 3: 16}
+_CRISP_WEIGHT, _CRISP_RELIEF = (
+    1.0,
+    0.7,
+)  # what crisp pixels add to their own weight, and take off the smoothness
 _LEAST_REGION = 8
 
 
@@ -51,11 +56,12 @@ def fit_taught(
         lambda: parallel_map(lambda window: experts.opinions(window, senses), windows),
     )
     actives = [window.valid_blocks(cell) for window in windows]
-    if detail == "auto":
+    thinness, crispness = np.zeros(n_classes, np.float32), 0.0
+    if detail != "coarse":
         thinness = thinness_of(windows, opinions, held_out, cell)
-    else:
-        thinness = np.full(n_classes, detail == "fine", np.float32)
-    smoothness = smoothness_of(opinions, actives) if smoothness is None else smoothness
+        crispness = 1.0 if detail == "fine" else crispness_of(held_out)
+    if smoothness is None:  # where single pixels can be trusted, a small region is real
+        smoothness = smoothness_of(opinions, actives) * (1 - _CRISP_RELIEF * crispness)
     potts = Potts(
         _BOUNDARY_PRICE[study.ndim] * smoothness, tuple(_HALO_CELLS[study.ndim] * side for side in cell)
     )
@@ -75,6 +81,7 @@ def fit_taught(
         WindowMean((0,) * study.ndim), Probability(), least_region=0 if thinness.any() else _LEAST_REGION
     )
     flatness = _FLATNESS * _brightness_variance(windows, senses)
+    blend = (BLEND_WITH_NETWORK if experts.network else BLEND).tempered(potts.price)
     return TaughtLabeller(
         n_classes,
         cell,
@@ -83,7 +90,7 @@ def fit_taught(
         looks,
         potts,
         thinness,
-        (BLEND_WITH_NETWORK if experts.network else BLEND).tempered(potts.price),
+        replace(blend, pixels=blend.pixels + _CRISP_WEIGHT * crispness),
         pixel_taps,
         flatness,
         refiner,

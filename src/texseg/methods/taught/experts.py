@@ -17,7 +17,7 @@ from texseg.study.window import Window
 _CELL_TREES, _RELATIVE_TREES, _PIXEL_TREES = 24, 20, 12
 _CELL_LEAVES, _PIXEL_LEAVES, _LEAVES_OF_A_CLASS = 256, 96, 8
 # Of the log probabilities: from a cell's pixels, all its features, its relative ones, and the network's.
-_WEIGHTS, _WEIGHTS_WITH_NETWORK = (0.12, 0.42, 0.46), (0.2, 0.25, 0.25, 0.45)
+_WEIGHTS, _WEIGHTS_WITH_NETWORK = (0.12, 0.42, 0.46), (0.25, 0.25, 0.25, 0.37)
 _NETWORK_PENALTY = 0.002  # on the squared weights, for entries whose variances add up to 1
 
 

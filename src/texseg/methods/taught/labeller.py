@@ -63,7 +63,7 @@ class TaughtLabeller(Refined):
 
     @property
     def halo(self) -> Shape:
-        cells = 2 * self.guided_radius + 1 + int(2.5 * self.experts.sigma + 0.5)
+        cells = 2 * self.guided_radius + 1
         return tuple(reach + cells * side for reach, side in zip(self.potts.halo, self.cell, strict=True))
 
     @property

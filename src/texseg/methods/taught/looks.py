@@ -22,6 +22,7 @@ class Looks:
     owners: Array  # each look's class
     n_classes: int
     unexplained: float = 15.0  # stands for a cell's squared distance in the directions that part no looks
+    farthest: float = 4.0  # so that the looks alone cannot rule a class out
 
     @classmethod
     def of(
@@ -48,4 +49,4 @@ class Looks:
         for owner, square in zip(self.owners, squares, strict=True):
             np.minimum(nearest[owner], square, out=nearest[owner])
         distances = np.sqrt(nearest + np.float32(self.unexplained))
-        return (distances - distances.min(axis=0)).reshape(-1, *parts[0].shape[1:])
+        return np.minimum(distances - distances.min(axis=0), self.farthest).reshape(-1, *parts[0].shape[1:])

@@ -11,9 +11,10 @@ from texseg.study.window import Window
 _LAGS = {2: (2, 10), 3: (1, 4)}  # in cells
 _LEAST_LASTING, _USUAL_LASTING, _MOST_LASTING = 0.3, 0.57, 0.8
 _STEEPNESS = 4
-# Each pair is where a class begins to count as thin, and where it does so in full.
-_SURROUNDED = (0.7, 0.4)  # its votes round its strokes, over those on strokes that were left out
-_RECOGNISED = (0.6, 0.85)  # the latter votes, less those that it wins on any other class's strokes
+# Each pair is where a measure begins to count, and where it does so in full.
+_SURROUNDED = (0.7, 0.4)  # a thin class's votes round its strokes, over those on strokes that were left out
+_RECOGNISED = (0.58, 0.72)  # how well pixels know a thin class
+_CRISP = (0.85, 0.98)  # and how well they know every class of a crisp image
 
 
 def smoothness_of(opinions: list[Opinions], actives: list[Array]) -> float:
@@ -58,8 +59,17 @@ def thinness_of(windows: list[Window], opinions: list[Opinions], held_out: HeldO
             counts[label - 1] += np.count_nonzero(painted)
     own = votes.diagonal()
     surrounded = np.where(counts > 0, around / counts.clip(1) / own.clip(1e-3), 1)
-    recognised = own - (votes - np.diag(own)).max(axis=0)
-    return (_ramp(surrounded, *_SURROUNDED) * _ramp(recognised, *_RECOGNISED)).astype(np.float32)
+    return (_ramp(surrounded, *_SURROUNDED) * _ramp(_recognised(votes), *_RECOGNISED)).astype(np.float32)
+
+
+def crispness_of(held_out: HeldOut) -> float:
+    """From 0 to 1: how surely single pixels tell all the classes apart."""
+    return float(_ramp(_recognised(held_out.pixel_votes()), *_CRISP).min())
+
+
+def _recognised(votes: Array) -> Array:
+    """Each class's votes on its own strokes, less the most that it wins on another's."""
+    return votes.diagonal() - (votes - np.diag(votes.diagonal())).max(axis=0)
 
 
 def _ramp(values: Array, start: float, full: float) -> Array:
