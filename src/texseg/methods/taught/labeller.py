@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
 from texseg.methods.refined import Refined
 from texseg.methods.refiner import Refiner
@@ -120,9 +121,14 @@ class TaughtLabeller(Refined):
         ).clip(0)
 
     def _pixel_term(self, window: Window, senses: Senses) -> Array:
-        votes = blurred(self.experts.opinions(window, senses).pixels, self.pixel_taps)
-        votes += np.float32(self.experts.floor)
-        return np.log(votes, out=votes)
+        votes = self.experts.opinions(window, senses).pixels
+        logs = np.empty_like(votes)
+
+        def fill(label: int) -> None:
+            np.log(blurred(votes[label], self.pixel_taps) + np.float32(self.experts.floor), out=logs[label])
+
+        parallel_map(fill, range(len(votes)))
+        return logs
 
     def _with_thin_classes(self, costs: Array, votes: Array) -> Array:
         """A thin class takes its share of the pixel's own votes, and the others divide what is left."""

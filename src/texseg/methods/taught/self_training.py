@@ -8,7 +8,7 @@ from texseg.arrays import Array, Shape
 from texseg.base.threads import parallel_map
 from texseg.methods.refiner.costs import ClassCosts
 from texseg.methods.refiner.regularisers import Potts
-from texseg.methods.taught.looks import Looks
+from texseg.methods.taught.looks import Examples, Looks
 from texseg.methods.taught.positions import position_priors
 from texseg.methods.taught.senses import Senses
 from texseg.numerics.sampling import spread_indices
@@ -40,7 +40,7 @@ def self_trained(
     rows = np.concatenate(
         [table.reshape(len(table), -1)[:, at].T for table, at in zip(tables, learnt, strict=True)]
     )
-    gains, smoothing = _gains(rows, senses), Potts(potts.price / stride, potts.halo)
+    examples, smoothing = Examples(rows, _gains(rows, senses)), Potts(potts.price / stride, potts.halo)
     looks: Looks | None = None
 
     def labels_in(index: int) -> Array:
@@ -52,7 +52,7 @@ def self_trained(
 
     for count in _LOOKS:
         labels = np.concatenate(parallel_map(labels_in, range(len(windows)))).astype(np.intp)
-        looks = Looks.of(rows, labels, n_classes, gains, rng, count)
+        looks = examples.looks(labels, n_classes, count, rng)
     assert looks is not None
     return looks
 
