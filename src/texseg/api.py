@@ -77,6 +77,7 @@ def segment(
         On the image's grid. Pixels where it is 0 are left out, and get label 0.
     hints : array or path, optional
         Painted labels on the image's grid, with 0 for none. They number the classes and are kept.
+        The default method trains a classifier on them. Strokes 1 to n with "auto" give n classes.
     scale : float or "auto"
         A factor from 0.1 to 32 on the features' lengths: 2 suits textures twice as coarse.
     seed : int

@@ -66,3 +66,10 @@ def test_dimensions_with_no_meaning_follow_the_rules_for_bare_arrays(two_texture
     labels = texseg.segment(array, 2).labels
     assert labels.dims == ("dim_0", "dim_1")
     np.testing.assert_array_equal(labels, texseg.segment(array.values, 2).labels)
+
+
+def test_three_unnamed_bands_of_bytes_are_a_colour_picture():
+    picture = texseg.datasets.mosaic((64, 64), 3, colour=True)[0]
+    bands = xarray.DataArray(np.moveaxis(picture, -1, 0), dims=("band", "y", "x"))
+    assert np.array_equal(texseg.segment(bands, 3).labels, texseg.segment(picture, 3).labels)
+    assert texseg.as_image(bands).colour and not texseg.as_image(bands.astype(np.uint16)).colour

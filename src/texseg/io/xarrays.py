@@ -112,7 +112,9 @@ def _named(image: Image, array: Any, dims: dict[str, Any]) -> Image:
     if dims.get("C") in array.coords and array.coords[dims["C"]].dtype.kind in "UOT":
         names = array.coords[dims["C"]].values.tolist()
     if len(names) != image.n_channels or not all(names):
-        return replace(image, colour=image.colour or ("S" in dims and image.n_channels == 3))
+        # rioxarray drops a file's colour tags, and GDAL takes three bands of bytes for RGB.
+        is_picture = image.n_channels == 3 and ("S" in dims or image.dtype == np.uint8)
+        return replace(image, colour=image.colour or is_picture)
     colour = [str(name).lower() for name in names] in (["red", "green", "blue"], ["r", "g", "b"])
     return replace(image, channel_names=tuple(map(str, names)), colour=colour)
 

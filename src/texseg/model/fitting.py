@@ -45,10 +45,10 @@ def fit_model(
 
     An ``earlier`` model that was taught on the same pixels lends its features and their windows.
     """
-    senses = (
-        Senses.of(earlier.extractor) if earlier and isinstance(earlier.labeller, TaughtLabeller) else None
-    )
-    if senses is None:
+    senses = None
+    if earlier and isinstance(earlier.labeller, TaughtLabeller):
+        senses = Senses.of(earlier.extractor)
+    else:
         recent.keep([])  # to free their memory for this fit
     report(_STAGE, 0, 2)
     options: dict[str, Any] = {"seed": recipe.seed, "scale": recipe.scale, "memory": memory}

@@ -93,7 +93,10 @@ class Result(Generic[AnyModel]):
 
     @property
     def confidence(self) -> NDArray[np.float32]:
-        """Float32 from 0 to 1 for each pixel. It is low where a label is in doubt, and 0 where masked."""
+        """Float32 from 0 to 1 for each pixel. It is low where a label is in doubt, and 0 where masked.
+
+        From the default method with hints, it is the probability that the label is right.
+        """
         return as_given(self.find_confidence(), self.image)
 
     def find_confidence(self, progress: Progress | None = None) -> NDArray[np.float32]:

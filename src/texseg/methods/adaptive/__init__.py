@@ -14,7 +14,8 @@ from texseg.study.study import Study
 class Adaptive:
     """The default method: it learns from the image which differences matter, and needs no settings.
 
-    The run's ``detail`` says whether it finds regions of one texture, or phases to the pixel.
+    The run's ``detail`` says whether it finds regions of one texture, or phases to the pixel. With
+    ``hints`` it trains a classifier on them.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""The only fitted numbers in texseg. ``benchmarks/tuning/`` fits them again.
+"""The fitted numbers of the coarse reading. ``benchmarks/tuning/`` fits them again.
 
 Each weighs the logarithm of a cue about two parts. No cue grows with the image.
 """

@@ -31,10 +31,8 @@ _HALO_CELLS = {2: 14, 3: 4}
 _PIXEL_SIGMA = {2: 1.0, 3: 0.6}
 _FLATNESS = 0.2  # of the variance of the brightness
 _STROKE_BOX_CELLS = {2: 32, 3: 16}
-_CRISP_WEIGHT, _CRISP_RELIEF = (
-    1.0,
-    0.7,
-)  # what crisp pixels add to their own weight, and take off the smoothness
+_CRISP_WEIGHT = 1.0  # what crisp pixels add to their own weight
+_CRISP_RELIEF = 0.7  # and the share that they take off the smoothness
 _LEAST_REGION = 8
 
 
@@ -62,9 +60,8 @@ def fit_taught(
         crispness = 1.0 if detail == "fine" else crispness_of(held_out)
     if smoothness is None:  # where single pixels can be trusted, a small region is real
         smoothness = smoothness_of(opinions, actives) * (1 - _CRISP_RELIEF * crispness)
-    potts = Potts(
-        _BOUNDARY_PRICE[study.ndim] * smoothness, tuple(_HALO_CELLS[study.ndim] * side for side in cell)
-    )
+    halo = tuple(_HALO_CELLS[study.ndim] * side for side in cell)
+    potts = Potts(_BOUNDARY_PRICE[study.ndim] * smoothness, halo)
     log_shares = _log_shares(opinions, actives)
     logits = [(each.logits.T + np.float32(TaughtLabeller.share_weight) * log_shares).T for each in opinions]
     # Where classes have no strokes, being far from them says nothing.
@@ -77,9 +74,8 @@ def fit_taught(
     } | ({} if detail == "auto" else {"detail": detail})
     pixel_taps = tuple(gaussian_taps(_PIXEL_SIGMA[study.ndim] * scale / step) for step in study.steps)
     # A thin line's pixels may touch only at their corners, and would all pass for specks.
-    refiner = Refiner(
-        WindowMean((0,) * study.ndim), Probability(), least_region=0 if thinness.any() else _LEAST_REGION
-    )
+    least_region = 0 if thinness.any() else _LEAST_REGION
+    refiner = Refiner(WindowMean((0,) * study.ndim), Probability(), least_region=least_region)
     flatness = _FLATNESS * _brightness_variance(windows, senses)
     blend = (BLEND_WITH_NETWORK if experts.network else BLEND).tempered(potts.price)
     return TaughtLabeller(

@@ -10,7 +10,7 @@ from texseg.base.cached import cached_property
 from texseg.methods.taught.experts import cell_forest, pixel_forest
 from texseg.methods.taught.strokes import Strokes
 
-_TREES = 4
+_PIXEL_TREES, _CELL_TREES = 4, 16  # the cells are asked only where the pixels fail
 _TOLD_APART = 0.7  # of two classes' pixels. Chance gives a half, and with few strokes up to two thirds
 _BY_PIECES = 0.95  # the cells' features reach from one piece of a stroke to the next, so less proves nothing
 
@@ -30,11 +30,12 @@ class HeldOut:
     def _votes(self, of_cells: bool) -> Array:
         strokes, folds = self.strokes, self.strokes.folds
         grown, rows = (cell_forest, strokes.cell_rows) if of_cells else (pixel_forest, strokes.pixel_rows)
+        n_trees = _CELL_TREES if of_cells else _PIXEL_TREES
         votes = np.zeros((len(rows), self.n_classes), np.float32)
         for fold in np.unique(folds):
             hidden = folds == fold
             shown = ~hidden | ~np.isin(strokes.labels, strokes.labels[~hidden])  # a lone pixel must stay
-            votes[hidden] = grown(strokes[shown], self.n_classes, _TREES, self.seed).shares(rows[hidden].T).T
+            votes[hidden] = grown(strokes[shown], self.n_classes, n_trees, self.seed).shares(rows[hidden].T).T
         return votes
 
     def _by_class(self, values: Array) -> Array:
@@ -57,7 +58,7 @@ class HeldOut:
         if not below(by_pixels):
             return []
         by_cells = self._accuracies(self._votes(of_cells=True))
-        in_pieces = np.array([self.strokes.has_few_strokes(label) for label in range(self.n_classes)])
+        in_pieces = np.array([self.strokes.count_of(label) == 1 for label in range(self.n_classes)])
         by_cells[(in_pieces | in_pieces[:, None]) & (by_cells < _BY_PIECES)] = 0
         return below(np.maximum(by_pixels, by_cells))
 

@@ -69,9 +69,8 @@ class TaughtLabeller(Refined):
 
     @property
     def bytes_per_pixel(self) -> int:
-        return (
-            12 + 18 * self.n_classes + self.potts.bytes_per_sample(self.n_classes) // int(np.prod(self.cell))
-        )
+        of_cells = self.potts.bytes_per_sample(self.n_classes) // int(np.prod(self.cell))
+        return 12 + 18 * self.n_classes + of_cells
 
     def terms(self, window: Window, senses: Senses) -> dict[str, Array]:
         """What ``Blend`` weighs, each ``(classes, *shape)``, for fitting it. ``costs`` is the quicker sum."""
@@ -116,9 +115,8 @@ class TaughtLabeller(Refined):
     def _unanimity(self, window: Window, senses: Senses) -> Array:
         """A bonus where all the trees agree, as they do on the strokes. No smoothing may undo those."""
         votes = self.experts.opinions(window, senses).forests
-        return np.float32(self.unanimity) * (
-            (votes - self.least_agreement) / (1 - self.least_agreement)
-        ).clip(0)
+        agreement = (votes - self.least_agreement) / (1 - self.least_agreement)
+        return np.float32(self.unanimity) * agreement.clip(0)
 
     def _pixel_term(self, window: Window, senses: Senses) -> Array:
         votes = self.experts.opinions(window, senses).pixels

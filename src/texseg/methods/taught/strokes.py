@@ -61,8 +61,8 @@ class Strokes:
     def once_a_cell(self) -> "Strokes":
         return self[np.unique(self.cells * 256 + self.labels, return_index=True)[1]]
 
-    def has_few_strokes(self, label: int) -> bool:
-        return len(np.unique(self.strokes[self.labels == label])) < _FOLDS
+    def count_of(self, label: int) -> int:
+        return len(np.unique(self.strokes[self.labels == label]))
 
     @property
     def folds(self) -> Array:
@@ -70,7 +70,7 @@ class Strokes:
         folds = np.zeros(len(self.labels), int)
         for label in np.unique(self.labels):
             own = np.flatnonzero(self.labels == label)
-            if self.has_few_strokes(label):
+            if self.count_of(label) < _FOLDS:
                 folds[own] = np.arange(len(own)) * _FOLDS // len(own)
             else:
                 folds[own] = np.unique(self.strokes[own], return_inverse=True)[1] % _FOLDS
