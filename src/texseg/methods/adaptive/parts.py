@@ -21,7 +21,7 @@ _SWEEPS = 4
 _BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
 _STROKES = 6  # of one label that get their own parts; smaller ones join the largest
 _ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off
-_LEAST_SAMPLE = 1500  # of the nodes, for K-means, besides a quarter of them
+_LEAST_SAMPLE = 2500  # of the nodes, for K-means. A large graph gives a third of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Partitioner:
 
     def start(self, count: int, least: int, rng: np.random.Generator) -> Partition:
         """About ``count`` parts, and at least ``least`` if so many differ."""
-        sample = self.points[spread_indices(len(self.points), _LEAST_SAMPLE + len(self.points) // 4, rng)]
+        sample = self.points[spread_indices(len(self.points), max(_LEAST_SAMPLE, len(self.points) // 3), rng)]
         centres = cluster(
             np.ascontiguousarray(sample.T),
             count,
