@@ -31,7 +31,8 @@ _HALO_CELLS = {2: 14, 3: 4}
 _PIXEL_SIGMA = {2: 1.0, 3: 0.6}
 _FLATNESS = 0.2  # of the variance of the brightness
 _STROKE_BOX_CELLS = {2: 32, 3: 16}
-_CRISP_WEIGHT_BY_SMOOTHNESS = (0.03, 0.15), (5.0, 1.0)  # what crisp pixels add to their own weight
+_FINE_WEIGHT = 5.0  # what the fine reading adds to the weight of the pixels, which exposure misleads
+_CRISP_WEIGHT = 1.0  # what crisp pixels add to it unasked
 _CRISP_RELIEF = 0.7  # and the share that they take off the smoothness
 _LEAST_REGION = 8
 
@@ -78,7 +79,7 @@ def fit_taught(
     refiner = Refiner(WindowMean((0,) * study.ndim), Probability(), least_region=least_region)
     flatness = _FLATNESS * _brightness_variance(windows, senses)
     blend = (BLEND_WITH_NETWORK if experts.network else BLEND).tempered(potts.price)
-    crisp_weight = crispness * float(np.interp(smoothness, *_CRISP_WEIGHT_BY_SMOOTHNESS))
+    crisp_weight = _FINE_WEIGHT if detail == "fine" else _CRISP_WEIGHT * crispness
     return TaughtLabeller(
         n_classes,
         cell,
