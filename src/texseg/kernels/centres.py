@@ -7,88 +7,88 @@ views of a feature block alike.
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.kernels.jit import kernel
+from texseg.kernels.jit import inlined, kernel
+from texseg.kernels.lanes import load, minimum, spread, store, where_less
 
-BLOCK = 512  # vectors at a time, so that their entries stay in the first-level cache
+WIDE = 64  # vectors at a time, whose sums stay in the registers. The last few are taken one by one
 
 
-@kernel
-def _distance(values: Array, offsets: Array, start: int, centre: Array, out: Array) -> None:
-    for i in range(len(out)):
-        out[i] = 0
-    grouped = len(offsets) // 4 * 4
-    for e in range(0, grouped, 4):  # four entries for each load and store of the total
-        x0, x1 = values[offsets[e] + start :], values[offsets[e + 1] + start :]
-        x2, x3 = values[offsets[e + 2] + start :], values[offsets[e + 3] + start :]
-        c0, c1, c2, c3 = centre[e], centre[e + 1], centre[e + 2], centre[e + 3]
-        for i in range(len(out)):
-            d0, d1, d2, d3 = x0[i] - c0, x1[i] - c1, x2[i] - c2, x3[i] - c3
-            out[i] += d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
-    for e in range(grouped, len(offsets)):
-        x0, c0 = values[offsets[e] + start :], centre[e]
-        for i in range(len(out)):
-            d0 = x0[i] - c0
-            out[i] += d0 * d0
+@inlined
+def squares(values: Array, offsets: Array, start: int, centres: Array, k: int, lanes: int) -> Array:
+    """The squared distances of ``lanes`` vectors from centre ``k``."""
+    total = spread(0, lanes)
+    for entry in range(len(offsets)):
+        difference = load(values, offsets[entry] + start, lanes) - centres[k, entry]
+        total += difference * difference
+    return total
 
 
 @kernel
 def fill_distances(values: Array, offsets: Array, start: int, stop: int, centres: Array, out: Array) -> None:
     """Write the squared distance from vector ``i`` to centre ``k`` in ``out[k, i]``."""
-    for first in range(start, stop, BLOCK):
-        last = first + BLOCK if first + BLOCK < stop else stop
+    rest = stop - (stop - start) % WIDE
+    for i in range(start, rest, WIDE):
         for k in range(len(centres)):
-            _distance(values, offsets, first, centres[k], out[k][first:last])
+            store(out, k * out.shape[1] + i, squares(values, offsets, i, centres, k, WIDE))
+    for i in range(rest, stop):
+        for k in range(len(centres)):
+            store(out, k * out.shape[1] + i, squares(values, offsets, i, centres, k, 1))
+
+
+@inlined
+def _nearest(
+    values: Array, offsets: Array, start: int, centres: Array, penalties: Array, lanes: int
+) -> tuple[Array, Array]:
+    best, lowest = spread(0, lanes), spread(np.inf, lanes)
+    for k in range(len(centres)):
+        cost = squares(values, offsets, start, centres, k, lanes) + penalties[k]
+        best, lowest = where_less(cost, lowest, k, best), minimum(cost, lowest)
+    return best, lowest
 
 
 @kernel
-def assign(
+def fill_nearest(
     values: Array,
     offsets: Array,
     start: int,
     stop: int,
     centres: Array,
+    penalties: Array,
     labels: Array,
-    distances: Array,
-    scratch: Array,
-    gains: Array,
+    costs: Array,
 ) -> None:
-    """Give each vector its nearest centre and its squared distance to it.
+    """Give each vector the centre whose squared distance plus penalty is the least, and that cost."""
+    rest = stop - (stop - start) % WIDE
+    for i in range(start, rest, WIDE):
+        best, lowest = _nearest(values, offsets, i, centres, penalties, WIDE)
+        store(labels, i, best)
+        store(costs, i, lowest)
+    for i in range(rest, stop):
+        label, cost = _nearest(values, offsets, i, centres, penalties, 1)
+        store(labels, i, label)
+        store(costs, i, cost)
 
-    Unless ``gains`` is empty, it takes the change in each cluster's sum and, in its last column,
-    count. Few vectors move after the first step, so this costs far less than summing them all.
-    ``scratch`` is float32 ``(2, BLOCK)``.
+
+@kernel
+def move(
+    values: Array, offsets: Array, start: int, stop: int, labels: Array, known: Array, sums: Array
+) -> None:
+    """Bring the ``known`` labels up to date, with each cluster's sum and, in the last column, its count.
+
+    Few vectors move after the first step, so this costs far less than summing them all. The last row of
+    ``sums`` is for the label -1.
     """
     size = len(offsets)
-    for first in range(start, stop, BLOCK):
-        count = BLOCK if first + BLOCK < stop else stop - first
-        least, known = distances[first : first + count], labels[first : first + count]
-        trial, best = scratch[0][:count], scratch[1][:count].view(np.int32)
-        # Distances order as their bits do, and integer extremes compile to plain stores, not masked ones.
-        trial_bits, least_bits = trial.view(np.int32), least.view(np.int32)
-        _distance(values, offsets, first, centres[0], least)
-        for i in range(count):
-            best[i] = 0
-        for k in range(1, len(centres)):
-            _distance(values, offsets, first, centres[k], trial)
-            label = np.int32(k)
-            for i in range(count):
-                new, old = trial_bits[i], least_bits[i]
-                best[i] = max(best[i], label if new < old else np.int32(0))
-                least_bits[i] = min(new, old)
-        if len(gains) == 0:
-            for i in range(count):
-                known[i] = best[i]
-            continue
-        for i in range(count):
-            now, before = best[i], known[i]
-            if now != before:
-                known[i] = now
-                for e in range(size):
-                    value = values[offsets[e] + first + i]
-                    gains[now, e] += value
-                    gains[before, e] -= value
-                gains[now, size] += 1
-                gains[before, size] -= 1
+    for i in range(np.uint64(start), np.uint64(stop)):
+        if labels[i] != known[i]:
+            now, before = np.uint64(labels[i]), np.uint64(known[i] if known[i] >= 0 else len(sums) - 1)
+            known[i] = labels[i]
+            for entry in range(size):
+                value = values[np.uint64(offsets[entry]) + i]
+                sums[now, entry] += value
+                sums[before, entry] -= value
+            sums[now, size] += 1
+            sums[before, size] -= 1
 
 
 @kernel
@@ -98,32 +98,53 @@ def cover(table: Array, draws: Array, iterations: int, rounding: float) -> tuple
     No centre is drawn within ``rounding`` times its length of another, so there may be fewer.
     """
     size, count = table.shape
-    values, offsets = table.ravel(), np.arange(size) * count
-    centres, found = np.empty((len(draws), size), np.float32), 0
-    least, trial = np.ones(count, np.float32), np.empty((1, count), np.float32)
-    total, floor = float(count), 0.0
+    values, offsets = table.reshape(-1), np.empty(size, np.int64)
+    for entry in range(size):
+        offsets[entry] = entry * count
+    centres, found, start = np.empty((len(draws), size), np.float32), np.int64(0), np.int64(0)
+    least, trial = np.empty(count, np.float32), np.empty((1, count), np.float32)
+    total, floor, at = np.inf, 0.0, int(draws[0] * count)
     while found < len(draws) and total > floor * count:
-        at, running = 0, float(least[0])
-        while running <= draws[found] * total and at < count - 1:
-            at += 1
-            running += least[at]
+        at = _drawn(least, draws[found] * total) if found else at
         for entry in range(size):
             centres[found, entry] = table[entry, at]
             floor += (found == 0) * (rounding * table[entry, at]) ** 2
-        fill_distances(values, offsets, 0, count, centres[found : found + 1], trial)
+        fill_distances(values, offsets, start, count, centres[found : found + 1], trial)
         total = 0.0
         for i in range(count):
             least[i] = min(least[i], trial[0, i]) if found else trial[0, i]
             total += least[i]
         found += 1
-    centres, labels = centres[:found], np.full(count, -1, np.int32)
-    sums, scratch = np.zeros((found + 1, size + 1)), np.empty((2, BLOCK), np.float32)  # last row: label -1
-    for step in range(iterations + 1):
-        for k in range(found if step else 0):
+    centres, penalties = centres[:found], np.zeros(found, np.float32)
+    labels, known, sums = (
+        np.empty(count, np.int32),
+        np.full(count, -1, np.int32),
+        np.zeros((found + 1, size + 1)),
+    )
+    fill_nearest(values, offsets, start, count, centres, penalties, labels, least)
+    for _ in range(iterations):
+        move(values, offsets, start, count, labels, known, sums)
+        for k in range(found):
             for entry in range(size if sums[k, size] else 0):
                 centres[k, entry] = sums[k, entry] / sums[k, size]
-        assign(values, offsets, 0, count, centres, labels, least, scratch, sums)
+        fill_nearest(values, offsets, start, count, centres, penalties, labels, least)
     return centres, labels
+
+
+@inlined
+def _drawn(chances: Array, mark: float) -> int:
+    """The first at which their running sum passes the mark. Whole stretches are summed first, in vectors."""
+    at = 0
+    while at + WIDE < len(chances):
+        stretch = 0.0
+        for i in range(WIDE):
+            stretch += chances[np.uint64(at + i)]
+        if stretch > mark:
+            break
+        at, mark = at + WIDE, mark - stretch
+    while at < len(chances) - 1 and chances[at] <= mark:
+        at, mark = at + 1, mark - chances[at]
+    return at
 
 
 @kernel

@@ -4,68 +4,61 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.kernels.jit import kernel
+from texseg.kernels.lanes import load, store
+from texseg.kernels.messages import IMPOSSIBLE, LANES, cheapest
 
 
 @kernel
-def regroup(parts: Array, classes: Array) -> Array:
-    """``(members, items)``: each item's class, from its part and each member's classes of parts."""
-    found = np.empty_like(parts)
-    for member in range(len(parts)):
-        for item in range(parts.shape[1]):
-            found[member, item] = classes[member, parts[member, item]]
-    return found
+def _predictions(partitions: Array, labels: Array, count: int) -> tuple[Array, Array, Array]:
+    """Each label's share in each member's classes ``(members, classes, labels)``, its purity and its size.
 
-
-@kernel
-def vote(partitions: Array, labels: Array, count: int, rounds: int) -> float:
-    """Move ``labels`` towards ``partitions`` ``(n, items)``, all of ``count`` classes, for some ``rounds``.
-
-    Returns how well the labels then predict the partitions, from 0 to 1.
+    The purity is the sum of the squares of those shares. The labels are padded to a multiple of LANES.
     """
     members, items = partitions.shape
-    agreement, is_new = 0.0, np.arange(items) == 0  # neighbours are often in the same class of every member
-    for member in range(members if rounds else 0):
-        for item in range(1, items):
-            is_new[item] |= partitions[member, item] != partitions[member, item - 1]
-    for turn in range(rounds + 1):
-        shares = np.zeros((members, count, count), np.float32)  # of each label, in each member's classes
-        sizes, purity, scores = np.zeros((3, count), np.float32)
-        for item in range(items):
-            sizes[labels[item]] += 1
+    width = -(-count // LANES) * LANES
+    shares = np.zeros((members, count, width), np.float32)
+    sizes, purities = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    for item in range(items):
+        sizes[labels[item]] += 1
         for member in range(members):
-            for item in range(items):
-                shares[member, partitions[member, item], labels[item]] += 1
-            for theirs in range(count):
-                for label in range(count):
-                    shares[member, theirs, label] /= max(sizes[label], np.float32(1))
-                    purity[label] += shares[member, theirs, label] ** 2
-        agreement = 0.0
-        for label in range(count):
-            agreement += purity[label] * sizes[label] / (members * items)
-        if turn == rounds:
-            break
-        for item in range(items):
-            if is_new[item]:
-                for label in range(count):
-                    scores[label] = -0.5 * purity[label]
-                for member in range(members):
-                    row = shares[member, partitions[member, item]]
-                    for label in range(count):
-                        scores[label] += row[label]
-            best = labels[item]
+            shares[member, partitions[member, item], labels[item]] += 1
+    for member in range(members):
+        for theirs in range(count):
             for label in range(count):
-                if scores[label] > scores[best] and sizes[label] > 0:
-                    best = label
-            labels[item] = best
-    return agreement
+                shares[member, theirs, label] /= max(sizes[label], np.float32(1))
+                purities[label] += shares[member, theirs, label] ** 2
+    return shares, purities, sizes
 
 
 @kernel
-def most_typical(partitions: Array, count: int) -> int:
-    """The one of ``partitions`` that best predicts them all."""
+def vote(partitions: Array, labels: Array, count: int, rounds: int) -> None:
+    """Move ``labels`` towards ``partitions`` ``(members, items)``, all uint8 and of ``count`` classes."""
+    members, items = partitions.shape
+    for _ in range(rounds):
+        shares, purities, sizes = _predictions(partitions, labels, count)
+        width = len(sizes)
+        costs = np.empty((items, width), np.float32)
+        for label in range(width):
+            purities[label] = purities[label] / 2 if sizes[label] else IMPOSSIBLE
+        for item in range(items):
+            for lane in range(0, width, LANES):
+                cost = load(purities, lane, LANES)
+                for member in range(members):
+                    cost -= load(shares, (member * count + partitions[member, item]) * width + lane, LANES)
+                store(costs, item * width + lane, cost)
+        for item, label in enumerate(cheapest(costs)):
+            labels[item] = label
+
+
+@kernel
+def most_typical(partitions: Array, count: int) -> tuple[int, float]:
+    """The one of ``partitions`` that best predicts them all, and how well it does, from 0 to 1."""
     best, typical = -1.0, 0
     for member in range(len(partitions)):
-        agreement = vote(partitions, partitions[member], count, np.int64(0))
+        _, purities, sizes = _predictions(partitions, partitions[member], count)
+        agreement = 0.0
+        for label in range(count):
+            agreement += purities[label] * sizes[label] / partitions.size
         if agreement > best:
             best, typical = agreement, member
-    return typical
+    return typical, best

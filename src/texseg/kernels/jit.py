@@ -45,6 +45,11 @@ class _QuickCache(FunctionCache):
             return self._load_overload(sig, target_context)
 
 
+def inlined(function: Callable[..., Any]) -> Any:
+    """A step of kernels that is compiled into each, so that it can take a constant number of lanes."""
+    return numba.njit(inline="always")(function)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a serial loop that releases the GIL, cached on disk where that is possible.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.kernels.jit import kernel
+from texseg.kernels.jit import inlined, kernel
 
 # The columns of the sums over each pair of parts. The rest are the change across their links, by direction.
 NEARBY, CONFUSED, LINKS, EDGE, STEP = range(5)
@@ -27,57 +27,48 @@ def merge_parts(
     squares: Array,
     pairs: Array,
     weights: Array,
-    merged: Array,
-    evidence: Array,
-) -> None:
-    """Merge the cheapest pair once for each row of ``merged``, which takes the part kept and the part gone.
+    turns: int,
+) -> tuple[Array, Array]:
+    """Merge the cheapest pair so many times: the part that holds each after 0 to all, and each merge's cues.
 
-    The sums are used up. ``weights`` has a row for few classes and one for many. ``evidence`` takes the cues
-    of each merge. Two parts that both have a tag stay apart.
+    ``weights`` has a row for few classes and one for many. Two parts that both have a tag stay apart.
     """
-    count, total = len(sizes), 0.0
-    for size in sizes:  # with ``sum``, loading this kernel would import SciPy's linear algebra
-        total += size
-    cues, mixes, rims = np.zeros((count, count, N_CUES)), np.zeros((count, count)), np.zeros(count)
-    edges, links = 1e-6, 1.0
+    tags, sizes, masses, vectors = tags.copy(), sizes.copy(), masses.copy(), vectors.copy()
+    points, squares, pairs = points.copy(), squares.copy(), pairs.copy()
+    count, total, edges, links = len(sizes), 0.0, 1e-6, 1.0
+    owners, evidence = np.empty((turns + 1, count), np.intp), np.empty((turns, N_CUES))
+    cues, rims = np.zeros((count, count, N_CUES)), np.zeros(count)
+    mixes, likeness = np.zeros((count, count)), np.zeros((count, count))  # of the parts round each
     for i in range(count):
+        owners[0, i], total = i, total + sizes[i]
+        rims[i] = _survey(i, pairs, mixes)
         for j in range(count):
             if i != j:
                 edges, links = edges + pairs[i, j, EDGE], links + pairs[i, j, LINKS]
     kept = -1
-    for turn in range(len(merged)):
+    for turn in range(turns):
         entropy = 0.0
-        for i in range(count):
-            if sizes[i] > 0:
-                entropy -= sizes[i] / total * np.log(sizes[i] / total)
-                rims[i], around = 1.0, 1.0
-                for j in range(count):
-                    around += pairs[i, j, NEARBY]
-                    if i != j:
-                        rims[i] += pairs[i, j, LINKS] + pairs[j, i, LINKS]
-                for j in range(count):
-                    mixes[i, j] = np.sqrt(pairs[i, j, NEARBY] / around)
+        for size in sizes:
+            entropy -= size / total * np.log(size / total) if size else 0.0
         many = min(max((entropy - _FEW) / (_MANY - _FEW), 0.0), 1.0)
-        least, first, second = np.inf, 0, 0
+        least, first, second = np.inf, 0, 1
         for i in range(count):
-            for j in range(i + 1, count):
-                if sizes[i] == 0 or sizes[j] == 0 or (tags[i] > 0 and tags[j] > 0):
+            for j in range(i + 1, count if sizes[i] else 0):
+                if sizes[j] == 0 or (tags[i] > 0 and tags[j] > 0):
                     continue
-                found = cues[i, j]
-                if kept < 0 or kept in (i, j):
-                    _appearance_cues(i, j, sizes, vectors, points, squares, found)
-                    _boundary_cues(i, j, sizes, points, pairs, rims, edges / links, found)
-                    found[SIZE] = -np.log(total / masses[i] + total / masses[j])
-                alike, cost = 0.0, 0.0
-                for k in range(count):
-                    alike += mixes[i, k] * mixes[j, k]
-                found[SURROUNDINGS] = np.log(1 + _LEAST_UNLIKENESS - alike)
+                if kept in (-1, i, j):
+                    _appearance_cues(i, j, sizes, vectors, points, squares, cues[i, j])
+                    _boundary_cues(i, j, sizes, points, pairs, rims, edges / links, cues[i, j])
+                    cues[i, j, SIZE] = -np.log(total / masses[i] + total / masses[j])
+                    likeness[i, j] = 0
+                    for k in range(count):
+                        likeness[i, j] += mixes[i, k] * mixes[j, k]
+                cues[i, j, SURROUNDINGS], cost = np.log(1 + _LEAST_UNLIKENESS - likeness[i, j]), 0.0
                 for k in range(N_CUES):
-                    cost += found[k] * (weights[0, k] + many * (weights[1, k] - weights[0, k]))
+                    cost += cues[i, j, k] * (weights[0, k] + many * (weights[1, k] - weights[0, k]))
                 if cost < least:
                     least, first, second = cost, i, j
         kept = first
-        merged[turn, 0], merged[turn, 1] = first, second
         for k in range(N_CUES):
             evidence[turn, k] = cues[first, second, k]
         tags[first] += tags[second]
@@ -88,7 +79,36 @@ def merge_parts(
         _fold(squares.reshape(count, -1), first, second)
         _fold(pairs.reshape(count, -1), first, second)
         for i in range(count):
+            owners[turn + 1, i] = first if owners[turn, i] == second else owners[turn, i]
             _fold(pairs[i], first, second)
+        _join_in_mixes(mixes, likeness, first, second)
+        rims[first] = _survey(first, pairs, mixes)
+    return owners, evidence
+
+
+@kernel
+def _survey(part: int, pairs: Array, mixes: Array) -> float:
+    """Fill in the roots of each part's share of those round this one, and return its perimeter."""
+    rim, around = 1.0, 1.0
+    for other in range(len(pairs)):
+        around += pairs[part, other, NEARBY]
+        if other != part:
+            rim += pairs[part, other, LINKS] + pairs[other, part, LINKS]
+    for other in range(len(pairs)):
+        mixes[part, other] = np.sqrt(pairs[part, other, NEARBY] / around)
+    return rim
+
+
+@inlined
+def _join_in_mixes(mixes: Array, likeness: Array, kept: int, gone: int) -> None:
+    """Only two terms change in the likeness of any other two parts."""
+    ones, others, joined = np.empty(len(mixes)), np.empty(len(mixes)), np.empty(len(mixes))
+    for i in range(len(mixes)):
+        ones[i], others[i] = mixes[i, kept], mixes[i, gone]
+        joined[i] = np.sqrt(ones[i] ** 2 + others[i] ** 2)
+        mixes[i, kept], mixes[i, gone] = joined[i], 0
+        for j in range(i):
+            likeness[j, i] += joined[i] * joined[j] - ones[i] * ones[j] - others[i] * others[j]
 
 
 @kernel

@@ -1,12 +1,17 @@
-"""The steps that the coarse reading repeats on its parts. Each is one call, so that threads seldom meet."""
+"""The steps that the coarse reading repeats on its parts. Each is one call, so that threads seldom meet.
+
+Points have a multiple of ``LANES`` directions.
+"""
 
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.kernels.centres import BLOCK, fill_distances
 from texseg.kernels.jit import kernel
-from texseg.kernels.messages import IMPOSSIBLE, LANES, pass_messages
+from texseg.kernels.lanes import load, root, spread, store, strided, total, widened
+from texseg.kernels.messages import IMPOSSIBLE, LANES, cheapest, pass_messages
 from texseg.kernels.tallies import add_rows
+
+WIDE = 64  # nodes at a time. A table's columns are padded to a multiple of this
 
 
 @kernel
@@ -22,20 +27,6 @@ def _cholesky(matrix: Array) -> Array:
 
 
 @kernel
-def _whiten(lower: Array, table: Array, start: int, count: int, out: Array) -> None:
-    """Solve ``lower @ out = table`` for ``count`` of its columns."""
-    for row in range(len(lower)):
-        solved, given = out[row][:count], table[row][start : start + count]
-        scale = np.float32(1 / lower[row, row])
-        for i in range(count):
-            solved[i] = scale * given[i]
-        for column in range(row):
-            factor, earlier = scale * np.float32(lower[row, column]), out[column]
-            for i in range(count):
-                solved[i] -= factor * earlier[i]
-
-
-@kernel
 def _centres(
     points: Array,
     labels: Array,
@@ -46,18 +37,19 @@ def _centres(
     floor: float,
     anchor: float,
 ) -> tuple[Array, Array]:
-    """The parts' means ``(directions, parts)``, and the Cholesky factor of the covariance within them."""
+    """The parts' means ``(parts, directions)``, and the Cholesky factor of the covariance within them."""
     width = points.shape[1]
     sums, sizes = np.zeros((count, width)), np.zeros(count)
     hinted_sums, hinted_sizes = np.zeros((count, width)), np.zeros(count)
     add_rows(points, labels, sums)
     for node in range(len(labels)):
         sizes[labels[node]] += 1
+    for node in range(len(hints)):
         if hints[node]:
             hinted_sizes[labels[node]] += 1
             for entry in range(width):
                 hinted_sums[labels[node], entry] += points[node, entry]
-    within, means, trace = total.copy(), np.empty((width, count), np.float32), 0.0
+    within, means, trace = total.copy(), np.empty((count, width)), 0.0
     for row in range(width):
         for part in range(count):
             mean = sums[part, row] / sizes[part]
@@ -65,10 +57,10 @@ def _centres(
                 within[row, column] -= mean * sums[part, column] / len(labels)
             if hinted_sizes[part]:
                 mean += anchor * (hinted_sums[part, row] / hinted_sizes[part] - mean)
-            means[row, part] = mean
+            means[part, row] = mean
         trace += within[row, row]
     for row in range(width):
-        within[row, row] += ridge * trace / width + floor
+        within[row, row] += ridge * trace + floor
     return means, _cholesky(within)
 
 
@@ -78,40 +70,38 @@ def part_costs(
 ) -> Array:
     """Each node's Mahalanobis distance from each part, padded to a multiple of ``LANES`` parts.
 
-    ``table`` is the transpose of ``points``. ``metric`` holds the ridge, its floor, and the share of the way
-    to its hinted nodes that a part's mean is drawn.
+    ``table`` is the transpose of ``points``, and ``hints`` may be empty. ``metric`` holds the ridge, as a
+    share of the trace; its floor; and the share of the way to its hinted nodes that a part's mean is drawn.
     """
     nodes, width = points.shape
     means, lower = _centres(points, labels, count, hints, total, metric[0], metric[1], metric[2])
-    whitened = np.empty_like(means)
-    _whiten(lower, means, 0, count, whitened)
-    centres, block = whitened.T.copy(), np.empty((width, BLOCK), np.float32)
-    offsets, squares = np.arange(width) * BLOCK, np.empty((count, BLOCK), np.float32)
-    costs = np.full((nodes, -(-count // LANES) * LANES), IMPOSSIBLE, np.float32)
-    for start in range(0, nodes, BLOCK):
-        size = min(BLOCK, nodes - start)
-        _whiten(lower, table, start, size, block)
-        fill_distances(block.ravel(), offsets, 0, size, centres, squares)
+    steps, centres = np.empty((width, width), np.float32), np.empty((count, width), np.float32)
+    for row in range(width):  # forward substitution whitens the means here, and the points below
+        for column in range(row + 1):
+            steps[row, column] = (1 if column == row else -lower[row, column]) / lower[row, row]
         for part in range(count):
-            distances = squares[part]
-            for i in range(size):
-                distances[i] = np.sqrt(distances[i])
-        for i in range(size):
-            for part in range(count):
-                costs[start + i, part] = squares[part, i]
+            centres[part, row] = steps[row, row] * means[part, row]
+            for column in range(row):
+                centres[part, row] += steps[row, column] * centres[part, column]
+    padded = -(-count // LANES) * LANES
+    costs, block = np.empty((nodes, padded), np.float32), np.empty((width, WIDE), np.float32)
+    distances = np.full((padded, WIDE), IMPOSSIBLE, np.float32)
+    for start in range(0, nodes, WIDE):
+        for row in range(width):
+            whitened = load(table, row * table.shape[1] + start, WIDE) * steps[row, row]
+            for column in range(row):
+                whitened += load(block, column * WIDE, WIDE) * steps[row, column]
+            store(block, row * WIDE, whitened)
+        for part in range(count):
+            square = spread(0, WIDE)
+            for row in range(width):
+                difference = load(block, row * WIDE, WIDE) - centres[part, row]
+                square += difference * difference
+            store(distances, part * WIDE, root(square))
+        for i in range(min(WIDE, nodes - start)):
+            for lane in range(0, padded, LANES):
+                store(costs, (start + i) * padded + lane, strided(distances, lane * WIDE + i, WIDE, LANES))
     return costs
-
-
-@kernel
-def _cheapest(costs: Array, count: int) -> Array:
-    labels = np.zeros(len(costs), np.intp)
-    for node in range(len(costs)):
-        least, best = costs[node, 0], 0
-        for part in range(1, count):
-            if costs[node, part] < least:
-                least, best = costs[node, part], part
-        labels[node] = best
-    return labels
 
 
 @kernel
@@ -132,10 +122,12 @@ def tidy(
                 costs[node, part] += forbidden * (hints[node] != tags[part])
     messages, beliefs = np.zeros((len(weights), costs.shape[1]), np.float32), np.empty_like(costs)
     pass_messages(costs, edges, weights, trust, sweeps, messages, beliefs)
-    labels, used = _cheapest(beliefs, len(tags)), np.zeros(len(tags), np.bool_)
+    labels, used = cheapest(beliefs), np.zeros(len(tags), np.bool_)
     for label in labels:
         used[label] = True
-    numbers = np.cumsum(used) - 1
+    numbers = np.zeros(len(tags), np.intp)
+    for part in range(1, len(tags)):
+        numbers[part] = numbers[part - 1] + used[part - 1]
     for node in range(len(labels)):
         labels[node] = numbers[labels[node]]
     return labels, used
@@ -152,35 +144,40 @@ def sum_parts(
     add_rows(vectors, labels, vector_sums)
     add_rows(points, labels, point_sums)
     for node in range(len(labels)):
-        part, point = labels[node], points[node]
+        part = labels[node]
         sizes[part] += 1
         masses[part] += weights[node]
-        for row in range(width):
-            value, sums = point[row], squares[part, row]
-            for column in range(width):
-                sums[column] += value * point[column]
+        for column in range(0, width, LANES):
+            values = widened(load(points, node * width + column, LANES))
+            for row in range(width):
+                at = (part * width + row) * width + column
+                store(squares, at, load(squares, at, LANES) + values * points[node, row])
     return sizes, masses, vector_sums, point_sums, squares
 
 
 @kernel
 def sum_pairs(labels: Array, count: int, costs: Array, near: Array, links: Array, points: Array) -> Array:
     """``(parts, parts, 4 + directions)``, as ``Tally.pairs`` describes."""
-    sums = np.zeros((count, count, 4 + points.shape[1]))
+    width = points.shape[1]
+    sums = np.zeros((count, count, 4 + width))
     for pair in range(near.shape[1]):
         first, second = labels[near[0, pair]], labels[near[1, pair]]
         sums[first, second, 0] += 1
         sums[second, first, 0] += 1
-    nearest = _cheapest(costs, count)
+    nearest = cheapest(costs)
     for node in range(len(labels)):
         sums[labels[node], nearest[node], 1] += 1
     for link in range(links.shape[1]):
         before, first, second, after = links[0, link], links[1, link], links[2, link], links[3, link]
         if labels[first] != labels[second]:
-            row, square = sums[labels[first], labels[second]], 0.0
-            for entry in range(points.shape[1]):
-                change = points[first, entry] - points[second, entry]
+            row, square = (labels[first] * count + labels[second]) * (4 + width), spread(0, LANES)
+            for lane in range(0, width, LANES):
+                change = load(points, first * width + lane, LANES) - load(
+                    points, second * width + lane, LANES
+                )
+                wider = load(points, before * width + lane, LANES) - load(points, after * width + lane, LANES)
+                store(sums, row + 4 + lane, load(sums, row + 4 + lane, LANES) + (change + wider) * 0.5)
                 square += change * change
-                row[4 + entry] += (change + points[before, entry] - points[after, entry]) / 2
-            row[2] += 1
-            row[3] += square
+            sums[labels[first], labels[second], 2] += 1
+            sums[labels[first], labels[second], 3] += total(square)
     return sums

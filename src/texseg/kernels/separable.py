@@ -6,16 +6,12 @@ output is shorter than its input by the filter's length less one.
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from texseg.arrays import Array
-from texseg.kernels.jit import kernel
+from texseg.kernels.jit import inlined, kernel
+from texseg.kernels.lanes import load, spread, store
 
 # Up to this window, adding every sample in vectors beats a running sum along the last axis.
 _SHORT_WINDOW = 24
@@ -53,40 +49,13 @@ def _prepare(values: Array, length: int, axis: int, stride: int) -> tuple[Array,
     return source, np.empty((before, shape[axis], after), np.float32), shape
 
 
-def _weighted_sums(lanes: int) -> Any:
-    """An intrinsic for ``out[to + i] = sum(taps[k] * source[start + i + k * step])``, ``i < lanes``.
-
-    The sums stay in vector registers across all the taps, which LLVM does not arrange for a plain loop.
-    """
-
-    @intrinsic
-    def sums(typing: Any, source: Any, start: Any, step: Any, taps: Any, out: Any, to: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            source, taps, out = (
-                context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 3, 4)
-            )
-            start, step, to = (arguments[i] for i in (1, 2, 5))
-            vector = ir.VectorType(ir.FloatType(), lanes)
-            first_lane = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
-
-            def at(array: Any, index: Any) -> Any:
-                return builder.bitcast(builder.gep(array.data, [index]), vector.as_pointer())
-
-            total = cgutils.alloca_once_value(builder, vector(None))
-            with cgutils.for_range(builder, taps.nitems) as loop:
-                tap = builder.load(builder.gep(taps.data, [loop.index]))
-                tap = builder.insert_element(vector(None), tap, ir.IntType(32)(0))
-                samples = builder.load(at(source, builder.add(start, builder.mul(loop.index, step))), align=4)
-                term = builder.fmul(builder.shuffle_vector(tap, tap, first_lane), samples, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-            builder.store(builder.load(total), at(out, to), align=4)
-
-        return types.void(source, types.intp, types.intp, taps, out, types.intp), generate
-
-    return sums
-
-
-sums_64, _sums_8, _sums_1 = _weighted_sums(64), _weighted_sums(8), _weighted_sums(1)
+@inlined
+def weighted_sums(source: Array, start: int, step: int, taps: Array, out: Array, to: int, lanes: int) -> None:
+    """``out[to + i] = sum(taps[k] * source[start + i + k * step])`` for each ``i < lanes``."""
+    total = spread(0, lanes)
+    for k in range(len(taps)):
+        total += load(source, start + k * step, lanes) * taps[k]
+    store(out, to, total)
 
 
 @kernel
@@ -107,16 +76,16 @@ def _correlate(source: Array, taps: Array, stride: int, dilation: int, out: Arra
             to = 0 if thin else (b * runs + r) * run
             done = 0
             while run - done >= 64:
-                sums_64(source, start + done, step, taps, target, to + done)
+                weighted_sums(source, start + done, step, taps, target, to + done, 64)
                 done += 64
             if run >= 64 and done < run:  # the last block overlaps the one before
-                sums_64(source, start + run - 64, step, taps, target, to + run - 64)
+                weighted_sums(source, start + run - 64, step, taps, target, to + run - 64, 64)
                 done = run
             while run - done >= 8:
-                _sums_8(source, start + done, step, taps, target, to + done)
+                weighted_sums(source, start + done, step, taps, target, to + done, 8)
                 done += 8
             while done < run:
-                _sums_1(source, start + done, step, taps, target, to + done)
+                weighted_sums(source, start + done, step, taps, target, to + done, 1)
                 done += 1
         if thin:
             for i in range(kept):

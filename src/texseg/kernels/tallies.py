@@ -4,6 +4,9 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.kernels.jit import kernel
+from texseg.kernels.lanes import load, store
+
+_LANES = 8
 
 
 @kernel
@@ -18,7 +21,13 @@ def count_words(words: Array, shifts: Array, share: np.float32, counts: Array) -
 
 @kernel
 def add_rows(rows: Array, labels: Array, sums: Array) -> None:
+    """Add each float32 row to its label's row of the float64 ``sums``."""
+    width = rows.shape[1]
+    rest = width - width % _LANES
     for i in range(len(rows)):
-        row, total = rows[i], sums[labels[i]]
-        for j in range(len(row)):
-            total[j] += row[j]
+        label = np.uint64(labels[i])
+        for column in range(0, rest, _LANES):
+            at = labels[i] * width + column
+            store(sums, at, load(sums, at, _LANES) + load(rows, i * width + column, _LANES))
+        for column in range(np.uint64(rest), np.uint64(width)):
+            sums[label, column] += rows[i, column]

@@ -15,7 +15,7 @@ import numpy as np
 from texseg.arrays import Array, Shape
 from texseg.kernels.jit import kernel
 from texseg.kernels.logarithm import add_log_flat
-from texseg.kernels.separable import sums_64
+from texseg.kernels.separable import weighted_sums
 
 _BLOCK = 64  # loops run on to a multiple of this, so that they have no slow, scalar ends
 
@@ -116,7 +116,7 @@ def _sweep(
                 step, taps = sides[0, axis], ones[: sides[1, axis]]
                 length -= step * (len(taps) - 1)
                 for i in range(0, length, _BLOCK):
-                    sums_64(rings, here + i, step, taps, rings, either - here + i)
+                    weighted_sums(rings, here + i, step, taps, rings, either - here + i, _BLOCK)
                 here = either - here
             add_log_flat(out[row - depth + 1], terms[0, level], rings[here:], terms[1, level])
 

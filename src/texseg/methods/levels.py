@@ -1,12 +1,43 @@
 """Which numbers of classes a model that holds several keeps, and which it uses."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.study.study import Study
 
 KEPT_LEVELS = 20
+
+Level = TypeVar("Level")
+
+
+class LazyLevels(Mapping[int, Level]):
+    """The classes for each K, worked out when first asked for. Most runs use only one."""
+
+    def __init__(self, counts: Iterable[int], make: Callable[[int], Level]) -> None:
+        self._counts, self._make = list(counts), make
+        self._made: dict[int, Level] = {}
+
+    def __getitem__(self, count: int) -> Level:
+        if count not in self._counts:
+            raise KeyError(count)
+        if count not in self._made:
+            self._made[count] = self._make(count)
+        return self._made[count]
+
+    def __contains__(self, count: object) -> bool:
+        return count in self._counts
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._counts)
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the levels, which are far smaller than what they are made from."""
+        return dict, (list(self.items()),)
 
 
 def chosen_count(scores: dict[int, float], n_classes: int | None, study: Study) -> int:

@@ -1,6 +1,7 @@
 """What texseg's own labellers share. Each works out class costs, and leaves the rest to its refiner."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -39,13 +40,14 @@ class Refined(ABC):
 class Levelled(Refined):
     """One that holds the classes for each K in ``levels``."""
 
-    levels: dict[int, Any]
+    levels: Mapping[int, Any]
 
     @property
     def class_counts(self) -> tuple[int, ...]:
         return tuple(sorted(self.levels))
 
     def with_classes(self, n_classes: int) -> Self:
+        self.levels[n_classes]  # worked out now, and not by each tile's thread
         return replace(self, n_classes=n_classes)  # type: ignore[type-var]
 
     def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:

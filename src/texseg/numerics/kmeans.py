@@ -113,7 +113,7 @@ def lloyd(
     vectors = Vectors.of(table)
     centres = np.array(centres, np.float32)
     labels, distances = np.full(vectors.count, -1, np.int32), np.empty(vectors.count, np.float32)
-    totals = vectors.assign(centres, labels, distances, tally=True)
+    totals = vectors.assign(centres, labels, distances)
     held = np.isin(np.arange(len(centres)), anchors.rows) if anchors else np.zeros(len(centres), bool)
     iterations, converged = 0, False
     while iterations < max_iterations and not converged:
@@ -123,7 +123,7 @@ def lloyd(
             anchors.pull(centres)
         if not counts.all():
             _refill(vectors, centres, (counts[:, 0] == 0) & ~held)
-        totals += vectors.assign(centres, labels, distances, tally=True)
+        totals += vectors.assign(centres, labels, distances)
         iterations += 1
         converged = settled(previous, centres, distances.sum() / vectors.count, tolerance)
     used = (totals[:, -1] > 0) | held

@@ -58,23 +58,29 @@ class Vectors:
 
     def nearest(self, centres: Array) -> tuple[Array, Array]:
         """Each vector's nearest centre (int32) and its squared distance to it."""
-        labels, distances = np.empty(self.count, np.int32), np.empty(self.count, np.float32)
-        self.assign(centres, labels, distances, tally=False)
-        return labels, distances
+        from texseg.kernels.centres import fill_nearest
 
-    def assign(self, centres: Array, labels: Array, distances: Array, tally: bool) -> Array:
+        found = np.empty(self.count, np.int32), np.empty(self.count, np.float32)
+        centres, penalties = _kernel_array(centres), np.zeros(len(centres), np.float32)
+        self.in_pieces(
+            lambda *span: fill_nearest(self.values, self.offsets, *span, centres, penalties, *found)
+        )
+        return found
+
+    def assign(self, centres: Array, labels: Array, distances: Array) -> Array:
         """Update ``labels`` (-1 for none yet) and ``distances`` in place.
 
-        With ``tally``, return the change in each cluster's sum, with that of its count as a last column.
+        Returns the change in each cluster's sum, with that of its count as a last column.
         """
-        from texseg.kernels.centres import BLOCK, assign
+        from texseg.kernels.centres import fill_nearest, move
 
-        centres = _kernel_array(centres)
+        nearest = np.empty(self.count, np.int32)
+        centres, penalties = _kernel_array(centres), np.zeros(len(centres), np.float32)
 
         def piece(start: int, stop: int) -> Array:
-            gains = np.zeros((len(centres) + 1 if tally else 0, len(self.offsets) + 1))  # last row: label -1
-            scratch = np.empty((2, BLOCK), np.float32)
-            assign(self.values, self.offsets, start, stop, centres, labels, distances, scratch, gains)
+            gains = np.zeros((len(centres) + 1, len(self.offsets) + 1))
+            fill_nearest(self.values, self.offsets, start, stop, centres, penalties, nearest, distances)
+            move(self.values, self.offsets, start, stop, nearest, labels, gains)
             return gains[:-1]
 
         first, *others = self.in_pieces(piece)

@@ -25,8 +25,15 @@ _PIXELS = 20_000
 @dataclass(frozen=True)
 class PixelSample:
     vocabulary: Vocabulary
-    counts: Array  # (nodes, words + 1): each word's count, and then the sum of the pixels' brightness
+    words: Array  # (n, nodes): the colour and pattern words of a few pixels in each node
+    brightness: Array  # of each node
     contrast: float
+
+    def word_counts(self, labels: Array, n_classes: int) -> Array:
+        """``(classes, words)``, from each node's class."""
+        width = len(self.vocabulary)
+        places = (labels.astype(np.intp) * width + self.words).ravel()
+        return np.bincount(places, minlength=n_classes * width).reshape(n_classes, width).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -81,23 +88,19 @@ class CellSample:
         """Each node's hinted label, or 0."""
         return np.concatenate([w.block_hints(self.node)[w.valid_blocks(self.node)] for w in self.windows])
 
-    def pixels(self, chosen: Array, rng: np.random.Generator) -> PixelSample:
-        """The words of a few pixels in each of the ``chosen`` nodes, whose numbers rise."""
-        nodes, each = len(chosen), -(-_PIXELS // len(chosen))
-        described, first = [], 0
-        for window, active in zip(self.windows, self._active(self.node), strict=True):
-            places = np.array(np.nonzero(active))
-            own = chosen[(chosen >= first) & (chosen < first + places.shape[1])] - first
-            corners, sides = places[:, own].repeat(each, axis=1), np.array(self.node)[:, None]
-            positions = corners * sides + rng.integers(sides, size=corners.shape)
-            described.append(Pixels.of(window, self.reach).describe(positions))
-            first += places.shape[1]
+    def pixels(self, rng: np.random.Generator) -> PixelSample:
+        """The words of a few pixels in each node."""
+        corners = [np.array(np.nonzero(active)) for active in self._active(self.node)]
+        sides, nodes = np.array(self.node)[:, None, None], sum(len(own.T) for own in corners)
+        each, described = max(2, -(-_PIXELS // nodes)), []
+        for window, own in zip(self.windows, corners, strict=True):
+            within = rng.random((len(own), len(own.T), each), np.float32)
+            positions = own[..., None] * sides + (within * sides).astype(np.intp)
+            described.append(Pixels.of(window, self.reach).describe(positions.reshape(len(own), -1)))
         colours, patterns = (np.concatenate(parts, axis=1) for parts in zip(*described, strict=True))
         vocabulary = Vocabulary.of(colours, patterns, self.reach, rng)
-        width = len(vocabulary) + 1
-        places = np.arange(nodes).repeat(each) * width + vocabulary.words(colours, patterns)
-        counts = np.bincount(places.ravel(), minlength=nodes * width).reshape(nodes, width).astype(np.float32)
-        counts[:, -1] = colours.mean(axis=0).reshape(nodes, each).mean(axis=1)
+        words = vocabulary.words(colours, patterns).astype(np.uint8).reshape(2, nodes, each)
         grouped = colours.reshape(len(colours), nodes, each)
         contrast = float(np.square(grouped[..., 0] - grouped[..., -1]).sum(axis=0).mean()) + 1e-6
-        return PixelSample(vocabulary, counts, contrast)
+        brightness = grouped.mean(axis=0) @ np.full(each, 1 / each, np.float32)
+        return PixelSample(vocabulary, words.transpose(0, 2, 1).reshape(-1, nodes), brightness, contrast)

@@ -1,6 +1,7 @@
 """Labelling with one level of a fitted hierarchy."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +33,7 @@ class Level:
 
 @dataclass(frozen=True)
 class AdaptiveLabeller(Levelled):
-    levels: dict[int, Level]
+    levels: Mapping[int, Level]
     n_classes: int
     mean: Array  # of the cells' feature vectors
     covariance: Array

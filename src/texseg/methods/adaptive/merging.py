@@ -1,10 +1,11 @@
 """Merging parts two at a time, which gives the classes for every K."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.base.cached import cached_property
 from texseg.methods.adaptive.parts import Partition, Partitioner
 from texseg.methods.adaptive.tally import Tally
 from texseg.methods.adaptive.weights import BY_APPEARANCE, IN_CONTEXT
@@ -24,18 +25,13 @@ class Cut:
     owners: Array  # the part that each has been merged into
     evidence: Array | None  # the cues of the next merge
 
-    @property
-    def grouping(self) -> Partition:
-        """Each part's class, from 0. Parts that hints give one label are one class."""
+    @cached_property
+    def classes(self) -> Partition:
+        """Each node's class, as uint8. Parts that hints give one label are one class."""
         tags = np.bincount(self.owners, self.parts.tags).astype(int)[self.owners]
         keys = np.where(tags > 0, tags, -1 - self.owners)
         names = np.array(sorted(set(keys.tolist())))  # for so few, far quicker than np.unique
-        return Partition(names.searchsorted(keys), np.maximum(names, 0))
-
-    def classes(self, nodes: Array) -> Partition:
-        """These nodes' classes."""
-        grouping = self.grouping
-        return Partition(grouping.labels[self.parts.labels[nodes]], grouping.tags)
+        return Partition(names.searchsorted(keys).astype(np.uint8).take(self.parts.labels), names.clip(0))
 
     @property
     def confusion(self) -> float:
@@ -50,17 +46,26 @@ class Cut:
         return ours[0] < _CLEARER * theirs[0] and ours[1] < _LONGER * theirs[1]
 
 
-def hierarchy(partitioner: Partitioner, parts: Partition) -> dict[int, Cut]:
-    """The cut for each number of classes."""
-    start = Tally.of(partitioner, parts)
-    cuts = _descend(partitioner, parts, start, IN_CONTEXT)
-    # A phase that always lies beside another looks, in context, like a part of it.
-    doubtful = [k for k, cut in cuts.items() if k <= _MOST_PHASES and cut.confusion > CONFUSED]
-    plain = _descend(partitioner, parts, start, BY_APPEARANCE) if doubtful else {}
-    for k in doubtful:
-        if k in plain and plain[k].is_clearer_than(cuts[k]):
-            cuts[k] = replace(plain[k], evidence=cuts[k].evidence)
-    return cuts
+class Hierarchy:
+    """The classes for each K, from one set of parts."""
+
+    def __init__(self, partitioner: Partitioner, parts: Partition) -> None:
+        self._start = partitioner, parts, Tally.of(partitioner.points, parts)
+        self.in_context = _descend(*self._start, IN_CONTEXT)
+        self._cuts: dict[int, Cut] = {}
+
+    @cached_property
+    def _by_appearance(self) -> dict[int, Cut]:
+        return _descend(*self._start, BY_APPEARANCE)
+
+    def cut(self, n_classes: int) -> Cut:
+        if n_classes not in self._cuts:
+            cut = self.in_context[n_classes]
+            # A phase that always lies beside another looks, in context, like a part of it.
+            in_doubt = n_classes <= _MOST_PHASES and cut.confusion > CONFUSED
+            plain = self._by_appearance.get(n_classes) if in_doubt else None
+            self._cuts[n_classes] = plain if plain and plain.is_clearer_than(cut) else cut
+        return self._cuts[n_classes]
 
 
 def _descend(partitioner: Partitioner, parts: Partition, tally: Tally, weights: Array) -> dict[int, Cut]:
@@ -73,5 +78,5 @@ def _descend(partitioner: Partitioner, parts: Partition, tally: Tally, weights: 
         if stop > fewest:
             tags = np.bincount(owners[-1], parts.tags, len(parts)).astype(int)
             parts = partitioner.tidied(Partition(owners[-1][parts.labels], tags).compact(), stop)
-            tally = Tally.of(partitioner, parts)
+            tally = Tally.of(partitioner.points, parts)
     return cuts

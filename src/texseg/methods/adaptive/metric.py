@@ -6,7 +6,8 @@ from texseg.arrays import Array
 from texseg.methods.adaptive.graph import MOST_LAG, Graph
 
 _ALIKE = 0.7  # the share of pairs that are taken to lie within one texture
-_DIRECTIONS = 22
+_DIRECTIONS = 16
+_LAG, _RIDGE = 5.5, 0.4  # the lag is in nodes, among regions as large as a mosaic's
 _PAIRS = 4000
 _FAR_LAGS = (3, 4, 6)
 _LEAST_SIZE, _MOST_SIZE = 0.36, 1.45
@@ -37,13 +38,14 @@ def discriminants(means: Array, shares: Array, total: Array, ridge: float) -> Ar
     return (whiten @ basis).astype(np.float32)
 
 
-def projection(graph: Graph, lag: float, ridge: float) -> Array:
-    """The directions in which the image varies most, relative to the variation within its textures.
+def projected(graph: Graph, size: float) -> Array:
+    """The nodes along the directions in which the image varies most, relative to its textures' own variation.
 
-    That is estimated from nodes ``lag`` apart, without the pairs so unlike that they may span a boundary.
+    That is estimated from pairs of nodes as far apart as regions of this ``size`` allow, without those so
+    unlike that they may span a boundary.
     """
     vectors, total = graph.vectors, graph.covariance
-    first, second = graph.pairs(min(max(1, round(lag)), MOST_LAG))
+    first, second = graph.pairs(min(max(1, round(_LAG * size)), MOST_LAG))
     if len(first) < len(graph) / 4:  # the image is hardly wider than the lag
         first, second = graph.pairs(1)
     within = total
@@ -53,9 +55,9 @@ def projection(graph: Graph, lag: float, ridge: float) -> Array:
         squares = np.einsum("ij,ij->i", differences, differences)
         alike = differences[squares <= np.sort(squares)[int(_ALIKE * len(squares))]]
         within = (alike.T @ alike).astype(float) / (2 * len(alike))
-    whiten = whitening(within, total, ridge)
+    whiten = whitening(within, total, _RIDGE)
     directions = np.linalg.eigh(whiten.T @ total @ whiten)[1][:, ::-1][:, :_DIRECTIONS]
-    return (whiten @ directions).astype(np.float32)
+    return vectors @ (whiten @ directions).astype(np.float32)
 
 
 def region_size(graph: Graph, values: Array) -> float:

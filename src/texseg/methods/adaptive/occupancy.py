@@ -1,6 +1,7 @@
 """Making sure that every class has pixels."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from texseg.arrays import Array
 from texseg.base.errors import TexsegWarning
 from texseg.base.threads import parallel_map
 from texseg.features.base import Extractor
-from texseg.methods.levels import KEPT_LEVELS
+from texseg.methods.levels import KEPT_LEVELS, LazyLevels
 from texseg.methods.refined import Levelled
 from texseg.study.window import Window
 
@@ -27,7 +28,7 @@ def without_empty_classes(
         while len(used := _used_classes(trial, extractor, windows)) < trial.n_classes:
             level = trial.levels[trial.n_classes]
             kept = replace(level, **{field.name: getattr(level, field.name)[used] for field in fields(level)})
-            trial = replace(trial, levels=labeller.levels | {len(used): kept}, n_classes=len(used))
+            trial = replace(trial, levels=_with_level(labeller.levels, len(used), kept), n_classes=len(used))
         return trial
 
     wanted, best = labeller.n_classes, emptied(labeller)
@@ -41,6 +42,10 @@ def without_empty_classes(
         message = f"only {best.n_classes} can be told apart, so there are fewer classes than {wanted}"
         warnings.warn(message, TexsegWarning, 2)
     return best
+
+
+def _with_level(levels: Mapping[int, Any], count: int, level: Any) -> Mapping[int, Any]:
+    return LazyLevels(sorted({*levels, count}), lambda wanted: level if wanted == count else levels[wanted])
 
 
 def _used_classes(labeller: Levelled, extractor: Extractor, windows: list[Window]) -> Array:

@@ -1,5 +1,6 @@
 """Labelling each pixel with the phases of the fine reading."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +33,7 @@ class Phases:
 
 @dataclass(frozen=True)
 class PhaseLabeller(Levelled):
-    levels: dict[int, Phases]
+    levels: Mapping[int, Phases]
     n_classes: int
     refiner: Refiner
     summary: dict[str, Any]

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from texseg.arrays import Array
-from texseg.methods.adaptive.parts import Partition, Partitioner
+from texseg.methods.adaptive.parts import Partition, Points
 
 _CONTEXT_LAG = 2  # in nodes
 
@@ -23,27 +21,20 @@ class Tally:
     pairs: Array
 
     @classmethod
-    def of(cls, partitioner: Partitioner, parts: Partition) -> "Tally":
+    def of(cls, points: Points, parts: Partition) -> "Tally":
         from texseg.kernels.parts import sum_pairs, sum_parts
 
-        graph, labels, count, points = partitioner.graph, parts.labels, len(parts), partitioner.points
-        pairs = sum_pairs(
-            labels, count, partitioner.costs(parts), graph.pairs(_CONTEXT_LAG), graph.links, points
-        )
-        sizes, masses, vectors, sums, squares = sum_parts(labels, count, graph.weights, graph.vectors, points)
+        graph, labels, count, rows = points.graph, parts.labels, len(parts), points.rows
+        pairs = sum_pairs(labels, count, points.costs(parts), graph.pairs(_CONTEXT_LAG), graph.links, rows)
+        sizes, masses, vectors, sums, squares = sum_parts(labels, count, graph.weights, graph.vectors, rows)
         return cls(parts.tags, sizes, masses, vectors, sums, squares, pairs)
 
     def merges(self, weights: Array, count: int) -> tuple[Array, Array]:
         """The part that holds each one after 0 to ``count`` merges, and the cues of each merge."""
-        from texseg.kernels.merging import N_CUES, merge_parts
+        from texseg.kernels.merging import merge_parts
 
-        merged, evidence = np.zeros((count, 2), int), np.zeros((count, N_CUES))
         sums = (self.tags, self.sizes, self.masses, self.vectors, self.points, self.squares, self.pairs)
-        merge_parts(*(values.copy() for values in sums), weights, merged, evidence)
-        owners = np.tile(np.arange(len(self.sizes)), (count + 1, 1))
-        for turn, (kept, gone) in enumerate(merged.tolist(), 1):
-            owners[turn:, owners[turn] == gone] = kept
-        return owners, evidence
+        return merge_parts(*sums, weights, count)
 
     def between(self, owners: Array) -> tuple[float, float]:
         """For merged parts, the share of nodes that look like another, and the links that join two."""

@@ -7,9 +7,10 @@ evidence counts only as far as it agrees with the experts. It only shapes the tr
 import numpy as np
 
 from texseg.arrays import Array, Shape
-from texseg.methods.adaptive.ensemble import Start
+from texseg.methods.adaptive.ensemble import Ensemble
 from texseg.methods.adaptive.graph import Graph
-from texseg.methods.adaptive.metric import region_size
+from texseg.methods.adaptive.metric import projected, region_size
+from texseg.methods.adaptive.parts import Points
 from texseg.numerics.neighbours import least_index, one_hot
 from texseg.numerics.raster import block_means, repeated
 from texseg.study.window import Window
@@ -84,11 +85,9 @@ def _merged(
     sides = tuple(np.multiply(node, windows[0].steps))
     graph = Graph.of([block_means(table, block) for table in tables], actives, no_extremes, sides)
     hints = np.concatenate([w.block_hints(node)[active] for w, active in zip(windows, actives, strict=True)])
-    start = Start(
-        graph, hints, region_size(graph, graph.vectors), _PARTS_SMOOTHNESS, n_classes, most_members=1
-    )
-    (cuts,) = start.hierarchies(seed)
-    classes = cuts[min(cuts)].classes(np.arange(len(graph)))
+    points = Points.of(graph, projected(graph, region_size(graph, graph.vectors)), hints)
+    (hierarchy,) = Ensemble(points, _PARTS_SMOOTHNESS, n_classes, seed).members(1)
+    classes = hierarchy.cut(min(hierarchy.in_context)).classes
     ends, found = np.cumsum([np.count_nonzero(active) for active in actives[:-1]], dtype=int), []
     for table, active, own in zip(tables, actives, np.split(classes.tags[classes.labels], ends), strict=True):
         grid = np.zeros(active.shape, np.uint8)

@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ def encode(value: Any, arrays: list[Array]) -> Any:
             "type": stored_name(type(value)),
             "fields": {n: encode(getattr(value, n), arrays) for n in names},
         }
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {"pairs": [[encode(key, arrays), encode(item, arrays)] for key, item in value.items()]}
     if isinstance(value, list | tuple | range):
         items = [encode(item, arrays) for item in value]
