@@ -44,6 +44,16 @@ def test_the_same_value_within_the_picture_is_picture():
 
 
 @pytest.mark.filterwarnings("ignore:.*constant fill")
+@pytest.mark.parametrize("kind", ["unscanned tiles", "padding"])
+def test_a_tile_within_is_fill_only_beside_others_at_the_edge(kind):
+    image, hole = PICTURE * INSIDES[kind], np.hypot(X + 60, Y - 30) < 16
+    image[96:128, 128:160] = image[hole] = 0
+    labels = texseg.segment(image, 2).labels
+    assert np.mean(labels[96:128, 128:160] > 0) == (kind == "padding")
+    assert labels[hole].all()
+
+
+@pytest.mark.filterwarnings("ignore:.*constant fill")
 def test_a_volumes_padding_gets_label_0_but_its_air_does_not():
     radii = np.hypot(X, Y)[::4, ::4] * np.ones((32, 1, 1))
     volume = np.where(radii < 70, 40, -1000) + np.random.default_rng(0).normal(0, 20, radii.shape)

@@ -68,6 +68,7 @@ class FillFinder:
         filled = ndimage.binary_dilation(filled, iterations=2 * max(sizes), mask=found.empty)
         if not self._is_fill(filled, found):
             return None
+        filled |= self._inner_tiles(filled, groups)
         rim = ~ndimage.minimum_filter(np.ones_like(filled), [2 * size for size in sizes], mode="constant")
         filled = ndimage.binary_propagation(filled, mask=rim & found.touched)
         bits = np.packbits(ndimage.maximum_filter(filled, 3), axis=-1)
@@ -93,6 +94,26 @@ class FillFinder:
         value = steady[:, np.argmax(steady[0] == levels[counts.argmax()])]
         return value if np.count_nonzero(has_value(steady, value)) >= least else None
 
+    def _inner_tiles(self, filled: Array, groups: Array) -> Array:
+        """Where tiles are missing along the edge, the other groups that are shaped like tiles are too."""
+        from scipy import ndimage
+
+        tiles, run = np.zeros_like(filled), self._run(filled)
+        (picture,) = ndimage.find_objects((~filled).astype(np.uint8))
+        is_padding = not filled[picture].any()
+        if is_padding or share_along_axes(filled, run) < self.least_plain[0]:
+            return tiles
+        for number, box in enumerate(ndimage.find_objects(groups * ~filled), 1):
+            if (
+                box
+                and share_along_axes(np.pad(group := groups[box] == number, 1), run) >= self.least_plain[0]
+            ):
+                tiles[box] |= group
+        return tiles
+
+    def _run(self, filled: Array) -> int:
+        return max(4, round(self.least_run * max(filled.shape)))
+
     def _is_fill(self, filled: Array, found: _Blocks) -> bool:
         from scipy import ndimage
 
@@ -110,7 +131,7 @@ class FillFinder:
         if not len(farther) or np.median(beside) < self.least_step * np.median(farther):
             return False
         side, (along_axes, straight) = max(filled.shape), self.least_plain
-        if share_along_axes(filled, max(4, round(self.least_run * side))) >= along_axes:
+        if share_along_axes(filled, self._run(filled)) >= along_axes:
             return True
         return share_straight(filled, self.bend_width * side) >= straight
 
