@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texseg.arrays import Array
-from texseg.numerics.bias import fit_bias
+from texseg.arrays import Array, Shape
+from texseg.numerics.bias import BiasFit, fit_bias
 from texseg.numerics.otsu import otsu
 from texseg.numerics.shading import Shading, polynomials
 from texseg.study.lattice import lattice_means
 from texseg.study.source import Source
+
+# What the whole polynomial adds to the likelihood of one of each lower degree, just by following anatomy.
+_ANATOMY = {1: 0.24, 2: 0.14}
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,11 @@ class BiasFinder:
         trust = float(np.interp(added, self.among_phases if is_phased else self.alone, (0, 1)))
         if not trust:
             return None
+        weights = _plainest(fit, heights, self.n_tones, design, orders) if is_phased else fit.weights
+        field = design @ weights
         coefficients = np.zeros((self.degree + 1,) * 3)
-        coefficients[tuple(np.transpose(orders))] = fit.weights
-        coefficients.flat[0] = -centres @ fit.weights
+        coefficients[tuple(np.transpose(orders))] = weights
+        coefficients.flat[0] = -centres @ weights
         limits = trust * float(field.min()), trust * float(field.max())
         return Shading(trust * coefficients, source.shape, limits, np.array([black]))
 
@@ -72,3 +77,15 @@ class BiasFinder:
             return None
         black = low - self.depth * (high - low) if air is None else np.median(tones[air])
         return inside, float(black), (tones[inside].clip(black, 2 * high - low) - black) / (high - low)
+
+
+def _plainest(whole: BiasFit, heights: Array, n_tones: int, design: Array, orders: list[Shape]) -> Array:
+    """The weights of the lowest degree that will do, since a suppler field would flatten the tissues too."""
+    best, weights = whole.likelihood, whole.weights
+    for degree, allowance in _ANATOMY.items():
+        is_used = np.sum(orders, axis=1) <= degree
+        fit = fit_bias(heights, n_tones, design[:, is_used])
+        if fit.likelihood + allowance > best:
+            best, weights = fit.likelihood + allowance, np.zeros(len(orders))
+            weights[is_used] = fit.weights
+    return weights
