@@ -9,7 +9,10 @@ from scipy import ndimage
 from skimage import data
 
 import texseg
+from texseg.base.boxes import whole
 from texseg.metrics import accuracy
+from texseg.study.bias import BiasFinder
+from texseg.study.source import sources_of
 
 TONES = np.array([0, 60, 110, 170])
 
@@ -154,6 +157,25 @@ def test_beam_hardening_is_evened_out():
     image, truth = core(0.6)
     assert np.mean(texseg.segment(image, 4).labels == truth) > 0.9
     assert np.mean(texseg.segment(image, 4, exposure="fixed").labels == truth) < 0.85
+
+
+def test_faint_intricate_phases_of_a_core_in_air_are_found():
+    truth, is_core = layout((0.5, 0.5), 0, 2.5, (48, 96, 96)), np.hypot(*np.mgrid[-1:1:96j, -1:1:96j]) < 0.98
+    tones = ndimage.gaussian_filter(280 + 30.0 * truth, 0.7)
+    image = tones * is_core + np.random.default_rng(0).normal(0, 4, truth.shape)
+    assert np.mean(texseg.segment(image, 3).labels == 1 + truth * is_core) > 0.9
+
+
+def test_a_coils_ramp_is_removed_and_the_anatomy_is_kept():
+    z, y, x = np.mgrid[-1:1:48j, -1:1:48j, -1:1:48j]
+    noise = np.random.default_rng(0).normal(0, 12, x.shape)
+    ring = 1 + 0.07 * np.cos(np.pi * np.hypot(x, y))
+    head = (100 + TONES[layout((0.3, 0.4, 0.3), 0, 4, x.shape)]) * ring + noise
+    (source,) = sources_of(texseg.as_image(head * np.exp(0.4 * z)))
+    even = BiasFinder().shading(source).removed(source.read(whole(x.shape))[0], whole(x.shape))[0]
+    ratios = even / head
+    assert np.ptp(np.median(ratios, axis=(1, 2))) < 0.15
+    assert np.median(ratios, axis=0).std() < 0.015
 
 
 @pytest.mark.parametrize("subject", ["step", "ball", "hot spot"])

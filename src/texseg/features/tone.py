@@ -8,6 +8,7 @@ import numpy as np
 from texseg.arrays import Array, Shape
 from texseg.features.base import FeatureBlock
 from texseg.features.planes import plane_mixing
+from texseg.numerics.bands import CUBE_BANDS
 from texseg.numerics.otsu import separability
 from texseg.numerics.raster import Raster, gaussian_taps
 from texseg.study.pixels import moved, sample_pixels
@@ -17,6 +18,9 @@ _SAMPLE_PIXELS, _SAMPLES = 1 << 21, 4000
 _BRIGHTNESS = 0.5  # shadows and glare change a colour picture's brightness more than its hue
 _LAG = {2: 24, 3: 8}  # what changes over this many pixels is mostly variation within a phase
 _RIDGE = 0.5
+_FLOOR = 0.4  # of the logarithm: it spreads dark tones, and leaves black in reach
+_FENCE = 6.0  # interquartile ranges above the upper quartile, beyond which a band's values are outliers
+_LEAST_BULK = 0.25  # of a band's range, since the bulk may be a mere background
 # The noise that smoothing leaves, over the signal's spread. Phases that a threshold already parts need less.
 _NOISE_LEFT_BY_SEPARABILITY = (0.79, 0.86), (0.05, 0.25)
 _WIDEST_SIGMA = {2: 2.0, 3: 1.0}
@@ -28,14 +32,15 @@ class ToneExtractor:
 
     mixing: Array  # (planes, channels)
     taps: tuple[Array, ...]  # a Gaussian for each axis
-    floor: float = 0.4  # of the logarithm: it spreads dark tones, and leaves black in reach
+    floor: float | Array = _FLOOR  # for all the channels, or for each
 
     @classmethod
     def of(cls, study: Study) -> "ToneExtractor":
         rng = np.random.default_rng(study.seed)
         mixing = plane_mixing(study, rng).copy()
         mixing[0] *= _BRIGHTNESS if study.colour else 1
-        plain = cls(mixing, (np.ones(1),) * study.ndim)
+        floor = _FLOOR * _bulks(study) if study.n_channels >= CUBE_BANDS else _FLOOR
+        plain = cls(mixing, (np.ones(1),) * study.ndim, floor)
         study.budget_for(plain)
         windows = study.windows(_SAMPLE_PIXELS, 256 if study.ndim == 2 else 64)
         points: list[Array] = []
@@ -71,12 +76,21 @@ class ToneExtractor:
         return 12 * len(self.mixing) + 4 * self.mixing.shape[1]
 
     def planes(self, pixels: Array) -> Array:
-        logs = np.maximum(pixels, 0) + np.float32(self.floor)
+        logs = np.maximum(pixels, 0) + np.reshape(self.floor, (-1, *[1] * (pixels.ndim - 1))).astype(
+            np.float32
+        )
         return np.tensordot(self.mixing, np.log(logs, out=logs), 1)
 
     def compute(self, pixels: Array) -> FeatureBlock:
         planes = Raster(self.planes(pixels), self.alignment, self.halo)
         return FeatureBlock.of(planes.filtered(self.taps, self.alignment).values)
+
+
+def _bulks(study: Study) -> Array:
+    """The share of each band's range that is not outliers. Clouds squeeze the land more in some bands."""
+    lower, upper = study.quartiles
+    bulks = np.clip(upper + _FENCE * (upper - lower), _LEAST_BULK, 1)
+    return bulks / bulks.max()  # where every band has such a tail, that is the subject, as stained cells are
 
 
 def _sigma(points: Array, changes: Array, ndim: int) -> float:

@@ -35,6 +35,33 @@ def has_value(values: Array, value: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Prediction:
+    """One band of a cube, as a weighted sum of others."""
+
+    band: int
+    weights: Array
+    offset: float
+
+
+@dataclass(frozen=True)
+class BandRepair:
+    """What stands in for a cube's faulty bands."""
+
+    left_out: tuple[int, ...]  # these are read as 0
+    rebuilt: tuple[Prediction, ...]
+
+    def applied(self, values: Array) -> Array:
+        repaired = values.astype(np.result_type(values.dtype, np.float32))
+        repaired[list(self.left_out)] = 0
+        with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
+            for each in self.rebuilt:
+                # A matrix product would round differently in tiles of another shape.
+                terms = (each.weights[band] * repaired[band] for band in np.flatnonzero(each.weights))
+                repaired[each.band] = sum(terms) + each.offset
+        return repaired
+
+
+@dataclass(frozen=True)
 class Exposure:
     """Each channel's value times ``gains``, plus ``offsets``, is what the model's own exposure would give."""
 
@@ -69,6 +96,7 @@ class Adjustment:
     data_bar: int = 0  # rows at the foot that are left out
     fill: Fill | None = None
     log_floors: Array | None = None  # if values are read in decibels: the least of each channel
+    bands: BandRepair | None = None
     shading: Shading | None = None
     exposure: Exposure | None = None
     levels: Levels | None = None  # of the values that all this gives
@@ -82,6 +110,8 @@ class Adjustment:
 
         if self.log_floors is not None:
             values = 10 * np.log10(np.fmax(values, by_channel(self.log_floors)))
+        if self.bands:
+            values = self.bands.applied(values)
         if self.shading:
             values = self.shading.removed(values, region)
         if self.exposure:

@@ -9,15 +9,16 @@ import numpy as np
 from texseg.arrays import Array
 from texseg.base import boxes
 from texseg.base.threads import parallel_map
-from texseg.study import decibels
+from texseg.study import bands, decibels
 from texseg.study.adjustment import Exposure
 from texseg.study.alignment import Plane, reference_of
+from texseg.study.bands import BandCheck
 from texseg.study.bias import BiasFinder
 from texseg.study.fill import FillFinder
 from texseg.study.frames import FrameFinder
 from texseg.study.lighting import ShadingFinder
 from texseg.study.matching import Matching
-from texseg.study.patches import Look, PatchSampler
+from texseg.study.patches import Look, Patches, PatchSampler
 from texseg.study.reference import Reference
 from texseg.study.source import Source
 from texseg.study.survey import scattered, survey
@@ -48,21 +49,37 @@ class Corrections:
             suited = replace(self, lighting=None)
         else:
             suited = replace(self, log_floors=self._floors(pictures))
-        lit, looks = suited._looked_at(pictures)
+        scaled = suited._on_scale(pictures)
+        checks = parallel_map(BandCheck.of, scaled)
+        return suited._aligned(scaled, checks, bands.faulty_throughout(checks))
+
+    def _aligned(
+        self, sources: list[Source], checks: list[BandCheck | None], left_out: tuple[int, ...]
+    ) -> tuple["Corrections", list[Source]]:
+        """These corrections with their reference, and the sources in its exposure."""
+        sound = self._sound_patches(sources, checks, left_out)
+        lit, looks = self._looked_at(_repaired(sources, checks, left_out, sound))
         planes = [
             Plane(look, _stroke_tones(s) if len(lit) > 1 else {})
             for s, look in zip(lit, looks, strict=True)
             if look
         ]
-        reference = reference_of(planes, Matching(), correcting=bool(suited.lighting))
-        suited = replace(suited, reference=reference)
+        reference = reference_of(planes, Matching(), correcting=bool(self.lighting))
+        suited = replace(self, reference=reference)
+        if suited._left_out != left_out:  # ``applied`` has only the reference to go by
+            return self._aligned(sources, checks, suited._left_out)
         # As ``applied`` will, so that an image is labelled as it was fitted. One alone is its own reference.
         exposures = parallel_map(suited._exposure, zip(lit, looks, strict=True)) if len(lit) > 1 else [None]
         return suited, list(map(suited._exposed, lit, looks, exposures))
 
     def applied(self, sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
         """The sources with these corrections, and those among them that are unlike the reference."""
-        lit, looks = self._looked_at(self._pictures(sources))
+        scaled = self._on_scale(self._pictures(sources))
+        if self.reference:
+            checks = parallel_map(BandCheck.of, scaled)
+            sound = self.reference.patches if self.lighting else None
+            scaled = _repaired(scaled, checks, self._left_out, sound)
+        lit, looks = self._looked_at(scaled)
         exposures = parallel_map(self._exposure, zip(lit, looks, strict=True))
         exposed = list(map(self._exposed, lit, looks, exposures))
         return exposed, list(itertools.compress(exposed, map(self._is_unlike, looks, exposures)))
@@ -94,11 +111,28 @@ class Corrections:
         floors = [each for each in found if each is not None]
         return np.min(floors, axis=0) if 2 * len(floors) > len(found) else None
 
+    def _on_scale(self, sources: list[Source]) -> list[Source]:
+        return [source.adjusted(log_floors=self.log_floors) for source in sources]
+
+    @property
+    def _left_out(self) -> tuple[int, ...]:
+        return bands.flat_bands(self.reference.patches) if self.reference else ()
+
+    def _sound_patches(
+        self, sources: list[Source], checks: list[BandCheck | None], left_out: tuple[int, ...]
+    ) -> Patches | None:
+        """Those of a cube with no fault of its own, if another has one and values may be changed."""
+        judged = [(source, check) for source, check in zip(sources, checks, strict=True) if check]
+        whole = [source for source, check in judged if not np.delete(check.is_faulty, left_out).any()]
+        if self.lighting is None or self.sampler is None or not 0 < len(whole) < len(judged):
+            return None
+        look = self.sampler.look(whole[0])
+        return look.patches if look and look.patches.are_enough else None
+
     def _looked_at(self, sources: list[Source]) -> tuple[list[Source], list[Look | None]]:
-        """The sources on their scale and in even light, and how each then looks."""
+        """The sources in even light, and how each then looks."""
 
         def lit(source: Source) -> Source:
-            source = source.adjusted(log_floors=self.log_floors)
             if self.lighting is None or source.image.calibrated:
                 return source
             return source.adjusted(shading=self.lighting.shading(source))
@@ -119,6 +153,13 @@ class Corrections:
         if look is None or self.lighting is None:
             return source
         return source.adjusted(exposure=exposure, levels=look.levels.exposed(exposure))
+
+
+def _repaired(
+    sources: list[Source], checks: list[BandCheck | None], left_out: tuple[int, ...], sound: Patches | None
+) -> list[Source]:
+    repairs = (bands.repair_of(check, left_out, sound) for check in checks)
+    return [source.adjusted(bands=repair) for source, repair in zip(sources, repairs, strict=True)]
 
 
 def _stroke_tones(source: Source) -> dict[int, Array]:

@@ -1,4 +1,4 @@
-"""Telling the user what was corrected: in the record, and in a line where pixels are left out."""
+"""Telling the user what was corrected: in the record, and in a line where pixels or bands are left out."""
 
 import warnings
 from collections.abc import Sequence
@@ -36,6 +36,9 @@ def _described(adjustment: Adjustment, by_channel: bool) -> dict[str, Any]:
         row |= {"fill": rounded(fill.value), "fill_share": round(fill.share, 4)}
     if adjustment.log_floors is not None:
         row["decibels"] = True
+    if bands := adjustment.bands:
+        listed = {"bands_left_out": bands.left_out, "bands_rebuilt": [each.band for each in bands.rebuilt]}
+        row |= {key: list(found) for key, found in listed.items() if found}
     if (shading := adjustment.shading) and (levels := adjustment.levels):
         medians = levels.exposed(adjustment.exposure and adjustment.exposure.inverse).medians
         drifts = (medians - shading.black) * np.ptp(np.exp(shading.limits))
@@ -46,7 +49,8 @@ def _described(adjustment: Adjustment, by_channel: bool) -> dict[str, Any]:
 
 
 def warn_of_left_out(sources: Sequence[Source]) -> None:
-    """One line, however many images there are."""
+    """One line for pixels and one for bands, however many images there are."""
+    _warn_of_rebuilt_bands(sources)
     affected = [source for source in sources if source.adjustment.fill or source.adjustment.data_bar]
     if not affected:
         return
@@ -62,6 +66,19 @@ def warn_of_left_out(sources: Sequence[Source]) -> None:
         TexsegWarning,
         stacklevel=3,
     )
+
+
+def _warn_of_rebuilt_bands(sources: Sequence[Source]) -> None:
+    for source in sources:
+        if (bands := source.adjustment.bands) and bands.rebuilt:
+            names = ", ".join(source.image.channel_names[each.band] for each in bands.rebuilt)
+            warnings.warn(
+                f"{name_of(source.image)} has dead or noisy bands ({names}), "
+                "which are predicted from its other bands",
+                TexsegWarning,
+                stacklevel=4,
+            )
+            return
 
 
 def warn_of_unlike(unlike: Sequence[Source], n_planes: int) -> None:

@@ -78,6 +78,12 @@ class Study:
         sources = [s for image in images for s in sources_of(as_image(image, **reading), mask, hints)]
         return cls(sources, seed=seed, scale=scale)
 
+    @property
+    def quartiles(self) -> Array:
+        """``(2, channels)``: the lower and the upper, scaled as a window's pixels are."""
+        real = np.quantile(self._survey.values.astype(float), (0.25, 0.75), axis=1)
+        return (real - self.scaling.low) / self.scaling.span
+
     def budget_for(self, extractor: Extractor, pitch: Shape | None = None) -> None:
         """Keep later samples small enough for these features, on pixels or at ``pitch``, to fit in memory."""
         pixel = (1,) * self.ndim

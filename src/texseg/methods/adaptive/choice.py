@@ -3,6 +3,7 @@
 from texseg.features.texture import TextureExtractor
 from texseg.methods.adaptive.coarse import Regions
 from texseg.methods.adaptive.fine import DISTINCT, Clustering, Tones
+from texseg.numerics.bands import CUBE_BANDS
 from texseg.study.study import Study
 
 _SMALL_REGIONS, _LARGE_REGIONS = 0.6, 1.13
@@ -14,6 +15,8 @@ _INTRICATE = 0.55  # and one above which cells cannot follow the phases
 _IN_AIR = (0.2, 0.45)  # the intricacy of air and two phases together
 _OVERWHELMING = 8.0  # a separation, as of a specimen from air, beside which any texture looks smooth
 _JUDGED_CLASSES, _BLURRED = 4, 0.048  # the share of nodes that look like another of so many classes
+# A scene is judged with more classes, since its clouds, shadows and water are clear ones.
+_PATCHWORK_CLASSES, _PATCHWORK_BLURRED, _PATCHWORK_REGIONS = 6, 0.08, 0.97
 
 
 def reason_for_fine(study: Study, texture: TextureExtractor, regions: Regions, tones: Tones) -> str | None:
@@ -35,11 +38,12 @@ def reason_for_fine(study: Study, texture: TextureExtractor, regions: Regions, t
         return "its regions are small, and differ in tone"
     if not trials or trials[0].separation > _OVERWHELMING:
         return None
+    if study.n_channels >= CUBE_BANDS and _is_patchwork(regions, trials[0]):
+        return "its bands show a patchwork of materials, with no clear textures"
     if texture.roughness < 1:
         if study.n_channels == 1:
             return "the image is smooth"
-        judged = min(regions.counts, key=lambda count: abs(count - _JUDGED_CLASSES), default=None)
-        if judged and regions.confusion(judged) > _BLURRED:
+        if _confusion(regions, _JUDGED_CLASSES) > _BLURRED:
             return "the image is smooth, with no clear textures"
     # A volume's filters span only a few voxels, so they add little where tone already marks out regions.
     if study.ndim == 3 and trials[0].intricacy < _COHERENT:
@@ -47,10 +51,25 @@ def reason_for_fine(study: Study, texture: TextureExtractor, regions: Regions, t
     return None
 
 
+def _confusion(regions: Regions, n_classes: int) -> float:
+    """At the nearest number of classes that can be had."""
+    judged = min(regions.counts, key=lambda count: abs(count - n_classes), default=None)
+    return regions.confusion(judged) if judged else 0.0
+
+
+def _is_patchwork(regions: Regions, two_tones: Clustering) -> bool:
+    """Whether spectra hold from place to place, in patches that add up to no regions of one texture."""
+    if regions.cells.region_size >= _PATCHWORK_REGIONS or two_tones.intricacy >= _COHERENT:
+        return False
+    return _confusion(regions, _PATCHWORK_CLASSES) > _PATCHWORK_BLURRED
+
+
 def _reason_in_large_regions(trials: list[Clustering], ndim: int) -> str | None:
     """The ground between objects is one large region, and so is the air round a specimen."""
     if ndim == 2:
         found = any(t.separation > _CLEAR and _SCATTERED < t.intricacy < _INTRICATE for t in trials[:1])
         return "it holds many objects on a plain ground" if found else None
-    found = any(t.separation > DISTINCT and _IN_AIR[0] < t.intricacy < _IN_AIR[1] for t in trials[1:])
+    # Where air dwarfs all else, the cells would show nothing within the specimen, however fine its phases.
+    most = _INTRICATE if trials and trials[0].separation > _OVERWHELMING else _IN_AIR[1]
+    found = any(t.separation > DISTINCT and _IN_AIR[0] < t.intricacy < most for t in trials[1:])
     return "it holds a specimen of distinct phases" if found else None
