@@ -9,7 +9,7 @@ from texseg import datasets, metrics
 from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.features import Wavelet
 from texseg.methods import ChanVese
-from texseg.numerics.contour import Contour
+from texseg.numerics.contour import Contour, boundary_length
 from texseg.numerics.potts import neighbourhood
 
 
@@ -128,3 +128,16 @@ def test_stopping_early_is_reported():
 def test_bad_contours_are_refused(contour, n_classes, cause):
     with pytest.raises(TexsegError, match=cause):
         segment(noisy(np.zeros((32, 32)), 1), n_classes, contour=contour)
+
+
+def test_classes_that_share_a_texture_do_not_keep_the_fit_going():
+    summary = texseg.segment(datasets.mosaic((256, 256), 5, seed=3)[0], 10, method="chan-vese").summary
+    assert summary["converged"]
+    assert summary["iterations"] < 25
+
+
+def test_a_boundary_s_length_is_measured_between_valid_pixels():
+    labels = disc((100, 100), 30).astype(np.uint8)
+    assert boundary_length(labels, (1.0, 1.0), None) == pytest.approx(2 * np.pi * 30, rel=0.03)
+    upper_half = np.indices(labels.shape)[0] < 50
+    assert boundary_length(labels, (1.0, 1.0), upper_half) == pytest.approx(np.pi * 30, rel=0.05)

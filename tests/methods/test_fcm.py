@@ -56,3 +56,9 @@ def test_a_fuzziness_that_merges_the_classes_is_lowered_with_a_warning():
 def test_fuzziness_must_be_above_one(fuzziness):
     with pytest.raises(TexsegError, match="fuzziness"):
         FuzzyCMeans(fuzziness=fuzziness)
+
+
+def test_many_classes_converge_as_soon_as_few():
+    summary = texseg.segment(datasets.mosaic((256, 256), 20)[0], 20, method="fcm").summary
+    assert summary["converged"]
+    assert summary["iterations"] < 50

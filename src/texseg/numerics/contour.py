@@ -18,6 +18,19 @@ _ITERATIONS_A_SWEEP = 10
 _FIRST_SWEEPS = 8
 
 
+def boundary_length(labels: Array, steps: tuple[float, ...], valid: Array | None) -> float:
+    """The length, or in a volume the area, of the boundaries between valid pixels."""
+    total = 0.0
+    for offset, length in zip(*neighbourhood(steps), strict=True):
+        here, there = (
+            tuple(slice(max(by, 0), n + min(by, 0)) for by, n in zip(shift, labels.shape, strict=True))
+            for shift in (-offset, offset)
+        )
+        cut = labels[here] != labels[there]
+        total += float(length) * np.count_nonzero(cut if valid is None else cut & valid[here] & valid[there])
+    return total
+
+
 class Contour:
     """A solver that keeps its state, so that it follows slowly changing costs in a few iterations."""
 

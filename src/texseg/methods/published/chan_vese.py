@@ -18,6 +18,7 @@ from texseg.methods.refiner.confidence import Margin
 from texseg.methods.refiner.costs import ClassCosts
 from texseg.methods.refiner.regularisers import ShortestContour, contour_bytes
 from texseg.methods.sample import Sample, class_means
+from texseg.numerics.contour import boundary_length
 from texseg.numerics.kmeans import lloyd
 from texseg.numerics.neighbours import window_radii
 from texseg.numerics.vectors import Vectors, distance_maps, separations
@@ -26,6 +27,7 @@ from texseg.study.study import Study
 _FIT_PIXELS = 1 << 20
 _LIKELY_MOST_CLASSES = 8  # to budget memory for, before the classes are counted
 _CONFIDENCE_WIDTH = 5
+_PATIENCE = 6  # iterations that the energy has to fall in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +48,8 @@ class ChanVese:
     max_iterations : int
         The most updates of the means.
     tolerance : float
-        It stops once the pixels' class means move less than this share of a class's spread.
+        It stops once the pixels' class means move less than this share of a class's spread. With more
+        than two classes it also stops once six iterations lower the energy by less than this share.
 
     References
     ----------
@@ -114,28 +117,45 @@ class ChanVese:
     ) -> tuple[Array, dict[str, Any]]:
         """Find the regions for the means and the means of the regions in turn."""
         solvers, centres = [contour.solver(window) for window in sample.windows], classes.centres
+        has_many = len(centres) > 2
 
-        def improve(index: int) -> Array:
+        def improve(index: int) -> tuple[Array, float]:
             window = sample.windows[index]
             block = window.features(sample.extractor)
-            costs = ClassCosts(window, distance_maps(block, centres), block.pitch)
-            return solvers[index](contour.weighted(costs), contour.iterations // 5)
+            costs = contour.weighted(ClassCosts(window, distance_maps(block, centres), block.pitch))
+            labels = solvers[index](costs, contour.iterations // 5)
+            return labels, _energy(labels, costs, contour, window.valid) if has_many else 0
 
-        iterations, converged = 0, False
+        iterations, converged, energies = 0, False, []
         while iterations < self.max_iterations and not converged:
-            labels = sample.at_points(parallel_map(improve, range(len(solvers))))
+            regions, parts = zip(*parallel_map(improve, range(len(solvers))), strict=True)
+            labels = sample.at_points(regions)
+            energies.append(sum(parts))
             previous, centres = centres, class_means(table, labels, centres)
             if classes.anchors:
                 classes.anchors.pull(centres)
             spread = float(np.square(table - centres.T.take(labels, axis=1)).sum()) / len(labels)
             # By pixel and not by class, since the mean of a class that has all but vanished never rests.
             moved = np.square(centres - previous).sum(axis=1)[labels].mean()
-            converged = bool(self.tolerance > 0 and moved <= self.tolerance**2 * spread)
+            at_rest = moved <= self.tolerance**2 * spread or (has_many and self._has_levelled(energies))
+            converged = bool(self.tolerance > 0 and at_rest)
             iterations += 1
         if not converged and self.tolerance > 0:
             message = f"Chan-Vese had not converged after max_iterations = {iterations}"
             warnings.warn(message, TexsegWarning, stacklevel=2)
         return centres, {"iterations": iterations, "converged": converged, "inertia": spread}
+
+    def _has_levelled(self, energies: list[float]) -> bool:
+        """Classes that share one texture trade pixels for ever at no gain, so their means never rest."""
+        earlier, latest = energies[:-_PATIENCE], energies[-_PATIENCE:]
+        return bool(earlier) and min(latest) > (1 - self.tolerance) * min(earlier)
+
+
+def _energy(labels: Array, costs: Array, contour: ShortestContour, valid: Array | None) -> float:
+    """What the method minimises, in one window."""
+    misfits = np.take_along_axis(costs, labels[None], 0)[0]
+    misfit = misfits.sum(dtype=np.float64, where=True if valid is None else valid)
+    return float(misfit) + contour.smoothness * boundary_length(labels, contour.steps, valid)
 
 
 def _from_contour(best: Classes, inside: Array, table: Array) -> Classes:

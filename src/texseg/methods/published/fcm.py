@@ -122,6 +122,7 @@ def fuzzy_cluster(
         if anchors:
             anchors.pull(centres)
         iterations += 1
-        converged = settled(previous, centres, totals[0, -1], tolerance)
+        # By the centres' mean move, since their sum would ask more of each the more there are.
+        converged = settled(previous, centres, totals[0, -1], tolerance * len(centres))
         merging = bool((separations(centres) < floor).any())
     return FuzzyClustering(centres, iterations, converged, merging)
