@@ -13,6 +13,7 @@ import texseg
 from texseg import datasets, report
 from texseg.cli import main
 from texseg.model import alternatives
+from texseg.model.result import workspace_of
 from texseg.report.commands import line_of
 
 IMAGE = datasets.mosaic((160, 224), 3)[0]
@@ -113,7 +114,7 @@ def test_the_readings_lie_side_by_side_with_a_command_for_the_other(run):
 def test_other_counts_are_those_of_a_new_run_in_tiles_and_with_many_classes(n_classes, memory):
     image = datasets.mosaic((640, 640) if memory else (384, 384), 8)[0]
     result = texseg.segment(image, n_classes, detail="coarse", memory=memory)
-    assert (len(result._job("labels").tiles) > 1) == bool(memory)
+    assert (len(workspace_of(result).job(result.model, "labels").tiles) > 1) == bool(memory)
     (found,) = alternatives.other_counts(result, [n_classes + 1], None)
     again = texseg.segment(image, n_classes + 1, detail="coarse", memory=memory)
     assert np.array_equal(found.labels, again.labels)

@@ -186,3 +186,26 @@ def test_only_the_truth_s_number_of_classes_is_called_right():
 
 def test_colours_are_matched_to_the_reference():
     assert np.array_equal(trials.recoloured(np.array([0, 3, 1, 2], np.uint8)[TRUTH], TRUTH), TRUTH)
+
+
+def test_a_much_reduced_page_has_the_fine_reading_as_a_close_up_alone(tmp_path, monkeypatch):
+    image = datasets.mosaic((600, 640), 3)[0]
+    monkeypatch.setattr(viewer, "SIDES", (200, 200))
+    report.write_report(texseg.segment(image, 3, detail="coarse"), tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "<figcaption>Fine</figcaption>" in page
+    assert "4 classes</button>" in page
+    assert "Fine detail</button>" not in page
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"names": "a,b,c"}, "There is one for each name."),
+        ({"names": "a,b", "n_classes": 3}, "The number was given."),
+        ({}, "The number was found automatically."),
+    ],
+)
+def test_the_page_says_where_the_number_of_classes_came_from(tmp_path, options, reason):
+    report.write_report(texseg.segment(IMAGE, **options, **PLAIN), tmp_path / "page.html")
+    assert reason in (tmp_path / "page.html").read_text("utf-8")

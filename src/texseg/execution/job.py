@@ -12,11 +12,12 @@ from texseg.base import boxes
 from texseg.base.boxes import region_shape
 from texseg.base.cached import cached_property
 from texseg.base.memory import READING_BYTES
+from texseg.execution.held import HeldFeatures
 from texseg.execution.journal import Journal
 from texseg.execution.recent import RecentWindows
 from texseg.execution.tiling import Needs, Tiling, plan
 from texseg.image.image import Image
-from texseg.methods.base import Labeller, with_rivals
+from texseg.methods.base import Labeller
 from texseg.numerics import resampling
 from texseg.numerics.neighbours import one_hot
 from texseg.study.extractor import Extractor, bytes_at, contents_beyond_halo, fixed_bytes_of, halo_at
@@ -48,27 +49,33 @@ class Job:
     memory: int
     recent: RecentWindows
     journal: Journal | None = None
-    final_labels: Any = None  # of the whole image, where they were changed after the labelling
+    held: HeldFeatures | None = None
+    part: Tile | None = None  # if no more is wanted; the rest stays 0
 
     @property
     def image(self) -> Image:
         return self.sources[0].image
 
     @property
-    def _pitch(self) -> Shape:
+    def pitch(self) -> Shape:
         """At which the features are read: a labeller aligns its windows to its own raster."""
         return self.labeller.alignment if self.labeller else (1,) * len(self.steps)
 
     @property
     def feature_halo(self) -> Shape:
-        return halo_at(self.extractor, self._pitch)
+        return halo_at(self.extractor, self.pitch)
+
+    @property
+    def _details(self) -> tuple[str, ...]:
+        """What a labeller's work on a window is needed for."""
+        return (self.product,)
 
     @cached_property
     def tiling(self) -> Tiling:
         source, extractor, labeller = self.sources[0], self.extractor, self.labeller
         copies = 1 + 2 * math.prod(max(1, 1 / zoom) for zoom in source.zoom) if source.zoom else 1
         reading = int(READING_BYTES * self.image.n_channels * copies)
-        feature_bytes = bytes_at(extractor, self._pitch) + reading + _FILLING_BYTES
+        feature_bytes = bytes_at(extractor, self.pitch) + reading + _FILLING_BYTES
         if labeller is None:
             alignment, halo, label_bytes = (
                 extractor.alignment,
@@ -78,7 +85,7 @@ class Job:
         else:
             alignment = boxes.common_alignment(extractor.alignment, labeller.alignment)
             halo = tuple(map(boxes.round_up, labeller.halo, alignment))
-            weighs_classes = self.product == "probabilities" or self.final_labels is not None
+            weighs_classes = "probabilities" in self._details
             label_bytes = labeller.bytes_per_pixel + _PROBABILITY_BYTES * labeller.n_classes * weighs_classes
         needs = Needs(
             halo, self.feature_halo, alignment, label_bytes, feature_bytes, fixed_bytes_of(extractor)
@@ -87,7 +94,11 @@ class Job:
 
     @cached_property
     def tiles(self) -> list[Tile]:
-        return [(index, region) for index in range(len(self.sources)) for region in self.tiling.tiles]
+        if self.part is None:
+            return [(index, region) for index in range(len(self.sources)) for region in self.tiling.tiles]
+        index, box = self.part[0], boxes.aligned(self.part[1], self.tiling.needs.alignment)
+        pieces = (boxes.overlap(box, region) for region in self.tiling.tiles)
+        return [(index, piece) for piece in pieces if boxes.size_of(piece)]
 
     @property
     def leading(self) -> Shape:
@@ -110,24 +121,29 @@ class Job:
         if window is None:
             names = [name for name in DTYPES if name == self.product]
             return {name: np.full((*self.leading, *shape), blank, DTYPES[name]) for name in names}
-        if self.labeller and window.hints is not None:
-            check_hints(window.hints, self.labeller.n_classes)
         own = source.own_region(core)
-        arrays = {name: _cut(a, window, own) for name, a in self._arrays(window).items()}
         valid = _cut_valid(window, core) if source.on_own_grid else source.read_own(own)[1]
-        if source.hints is not None and self.labeller and self.product != "layers":
-            hints = source.crop_own(source.hints, own)
-            check_hints(hints if valid is None else hints * valid, self.labeller.n_classes)
-            arrays = {
-                name: np.where(hints, _stated(name, hints, len(a)), a).astype(DTYPES[name])
-                for name, a in arrays.items()
-            }
-        if self.final_labels is not None:
-            final = self.image.upright_view(self.final_labels)[(*source.plane, *own)]
-            arrays = {self.product: _following(np.asarray(final, np.uint8), **arrays)[self.product]}
+        arrays = self._on_own_grid(window, own, valid)
+        if self.held:
+            self.held.hold(window, Window(source, window.region, self.scaling, self.steps))
         if valid is not None:
             arrays = {name: np.where(valid, array, array.dtype.type(blank)) for name, array in arrays.items()}
         return {name: a.reshape(*a.shape[: -len(core)], *shape) for name, a in arrays.items()}
+
+    def _on_own_grid(self, window: Window, own: Region, valid: Array | None) -> dict[str, Array]:
+        """The window's arrays over a region of the image, with the hints written in."""
+        source = window.source
+        if self.labeller and window.hints is not None:
+            check_hints(window.hints, self.labeller.n_classes)
+        arrays = {name: _cut(a, window, own) for name, a in self._arrays(window).items()}
+        if source.hints is None or self.labeller is None or self.product == "layers":
+            return arrays
+        hints = source.crop_own(source.hints, own)
+        check_hints(hints if valid is None else hints * valid, self.labeller.n_classes)
+        return {
+            name: np.where(hints, _stated(name, hints, len(a)), a).astype(DTYPES[name])
+            for name, a in arrays.items()
+        }
 
     def _window(self, index: int, core: Region) -> Window | None:
         """The tile and its halo, cropped to their valid pixels."""
@@ -140,29 +156,33 @@ class Job:
         window = self.recent.take(source, region) or Window(source, region, self.scaling, self.steps)
         if len(self.tiles) == 1:
             self.recent.keep([window])
+        if self.held:
+            self.held.lend(window)
         return window
 
     def _arrays(self, window: Window) -> dict[str, Array]:
         extractor, labeller = self.extractor, self.labeller
         if labeller is None:
             return {"features": window.features(extractor).stacked()}
-        if self.product != "labels":
-            found = labeller.label(window, extractor, details=True)
-            assert found.confidence is not None
-            if self.final_labels is not None:
-                odds = found.class_probabilities(labeller.n_classes)
-                return {"labels": found.labels, "confidence": found.confidence, "probabilities": odds}
-            if self.product == "probabilities":
-                return {"probabilities": found.class_probabilities(labeller.n_classes)}
-            return found.layers if self.product == "layers" else {"confidence": found.confidence}
+        if self.product == "labels":
+            return {"labels": self._labels(window, labeller)}
+        found = labeller.label(window, extractor, details=True)
+        if self.product == "layers":
+            return found.layers
+        odds = "probabilities"
+        return {
+            name: found.class_probabilities(labeller.n_classes) if name == odds else getattr(found, name)
+            for name in self._details
+        }
 
+    def _labels(self, window: Window, labeller: Labeller) -> Array:
         def label() -> Array:
-            return labeller.label(window, extractor, details=False).labels
+            return labeller.label(window, self.extractor, details=False).labels
 
         if self.journal is None:
-            return {"labels": label()}
-        contents = window.contents(self.feature_halo) + contents_beyond_halo(extractor, window)
-        return {"labels": self.journal.recall(contents, window.shape, label)}
+            return label()
+        contents = window.contents(self.feature_halo) + contents_beyond_halo(self.extractor, window)
+        return self.journal.recall(contents, window.shape, label)
 
 
 def _stated(product: str, hints: Array, n_classes: int) -> Array | int:
@@ -170,19 +190,6 @@ def _stated(product: str, hints: Array, n_classes: int) -> Array | int:
     if product == "probabilities":
         return one_hot(hints, 1 + n_classes)[1:]
     return hints if product == "labels" else 1
-
-
-def _following(final: Array, labels: Array, confidence: Array, probabilities: Array) -> dict[str, Array]:
-    """A pixel that was given to another class is only as sure as that class was likely.
-
-    Its probabilities put that class first by the least margin, as they do for any label in doubt.
-    """
-    moved = (final != labels) & (final > 0)
-    classes, odds = final[moved] - 1, probabilities[:, moved]
-    confidence, probabilities = confidence.copy(), probabilities.copy()
-    confidence[moved] = np.take_along_axis(odds, classes[None], 0)[0]
-    probabilities[:, moved] = with_rivals(classes, confidence[moved], odds)
-    return {"confidence": confidence, "probabilities": probabilities}
 
 
 def _cut(array: Array, window: Window, own: Region) -> Array:

@@ -35,9 +35,8 @@ def class_shares(tables: Iterable[Sequence[Mapping[str, Any]]]) -> list[dict[str
     >>> dark["images"], dark["share low"] < dark["share"] < dark["share high"]
     (3, True)
     """
-    fields: defaultdict[int | None, list[dict[int, float]]] = defaultdict(
-        list
-    )  # by time, each image's shares
+    # By time, each image's shares.
+    fields: defaultdict[int | None, list[dict[int, float]]] = defaultdict(list)
     names: dict[int, str] = {}
     for table in tables:
         by_time: defaultdict[int | None, dict[int, float]] = defaultdict(dict)

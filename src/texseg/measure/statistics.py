@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from PIL import Image as Pillow
 
 from texseg.arrays import Array
 from texseg.base.boxes import blocks, streaming_size
@@ -41,6 +42,18 @@ def class_statistics(
     return rows
 
 
+def label_counts(labels: Array) -> Array:
+    """How many pixels have each label from 0 to 255. NumPy's count would first widen them to 64 bits."""
+    return np.array(Pillow.fromarray(labels.astype(np.uint8, copy=False).reshape(1, -1)).histogram())
+
+
+def has_every_class(labels: Any, n_classes: int) -> bool:
+    counts = sum(
+        label_counts(labels[region]) for region in blocks(labels.shape, streaming_size(labels.shape))
+    )
+    return bool(np.asarray(counts)[1 : n_classes + 1].all())
+
+
 def size_columns(image: Image, size: Any) -> dict[str, Any]:
     """An area or volume with its unit, where the spacing is known."""
     if pixel_measure(image) is None:
@@ -67,7 +80,7 @@ def _pieces(image: Image, labels: Any, time: int, intensities: bool) -> Iterator
         plane = (time, *rest) if timed else rest
         for region in blocks(image.shape, size):
             values, valid = image.read(region, plane) if intensities else (np.empty(0), None)
-            classes = np.asarray(labels[(*plane, *region)], np.intp)
+            classes = np.asarray(labels[(*plane, *region)], np.intp if intensities else None)
             if valid is not None:
                 classes, values = np.where(valid, classes, 0), np.where(valid, values, 0)
             sizes = np.broadcast_to(measure, image.shape)[region].ravel() if measure.ndim else measure
@@ -79,7 +92,7 @@ def _moments(pieces: Iterable[tuple[Array, Array, Array]], bins: int, n_channels
     count, size = np.zeros(bins), np.zeros(bins)
     mean, squares = np.zeros((2, n_channels, bins))
     for classes, values, measure in pieces:
-        added = np.bincount(classes, minlength=bins)
+        added = label_counts(classes)[:bins]
         size += np.bincount(classes, measure, bins) if measure.ndim else added * measure
         weight = added / np.maximum(count + added, 1)
         for channel, band in enumerate(values):

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Shape
 from texseg.base.errors import TexsegError, TexsegWarning
-from texseg.base.threads import Progress
-from texseg.execution.lazy import is_dask
+from texseg.base.threads import Progress, parallel_map
 from texseg.features.base import Extractor
-from texseg.measure.section import computed
+from texseg.measure.section import Section, computed
+from texseg.measure.statistics import has_every_class
 from texseg.methods.base import Labeller, Labelling
 from texseg.model.fitted import Fitted
-from texseg.model.result import Result
+from texseg.model.recipe import Recipe
+from texseg.model.result import Result, keep_confidence, was_applied, workspace_of
+from texseg.model.workspace import Workspace
+from texseg.numerics.resampling import span_of
 from texseg.study.window import Window
 
 # A fit that is asked for more classes than this starts from more parts, and so makes another hierarchy.
@@ -29,18 +32,14 @@ class Alternative:
     labels: Any
 
 
-def was_applied(result: Result) -> bool:
-    """Whether the model was fitted beforehand, so that the same run could not fit another."""
-    return not result._fitted_here
-
-
-def other_reading(result: Result, progress: Progress | None) -> Alternative | None:
-    """From a new fit, where the run had a choice of readings."""
+def other_reading(
+    result: Result, progress: Progress | None, only: Section | None = None
+) -> Alternative | None:
+    """From a new fit, where the run had a choice of readings. Outside ``only``, labels may be left at 0."""
     if was_applied(result) or not result.model.recipe.has_both_readings or "detail" not in result.summary:
         return None
-    return _tried(
-        partial(result.with_detail, "coarse" if result.summary["detail"] == "fine" else "fine", progress)
-    )
+    recipe = replace(result.model.recipe, detail="coarse" if result.summary["detail"] == "fine" else "fine")
+    return _tried(result, progress, partial(_refitted, result, recipe, only))
 
 
 def other_counts(result: Result, counts: Sequence[int], progress: Progress | None) -> Iterator[Alternative]:
@@ -52,33 +51,36 @@ def other_counts(result: Result, counts: Sequence[int], progress: Progress | Non
     for count in counts:
         found = relabelled.pop(count, None)
         # A fit replaces a class that gets no pixels.
-        if not applied and not (found and _has_every_class(found)):
-            found = _tried(partial(_refitted, result, count, progress))
+        if not applied and not (found and has_every_class(found.labels, count)):
+            found = _tried(result, progress, partial(_refitted, result, _recipe_for(result, count)))
         if found and found.model.n_classes == count:
             yield found
 
 
-def _has_every_class(found: Alternative) -> bool:
-    labels = np.asarray(found.labels)
-    return all((labels == label).any() for label in range(1, found.model.n_classes + 1))
-
-
-def _refitted(result: Result, count: int, progress: Progress | None) -> Result:
+def _recipe_for(result: Result, count: int) -> Recipe:
     recipe = result.model.recipe
     detail = result.summary.get("detail", recipe.detail) if recipe.has_both_readings else recipe.detail
-    return result._refitted(replace(recipe, n_classes=count, detail=detail, names=()), progress)
+    return replace(recipe, n_classes=count, detail=detail, names=())
 
 
-def _applied(result: Result, model: Fitted, progress: Progress | None) -> Result:
-    with result._runner.running(progress):
-        return Result.of(model, result._sources, result._runner, result._recent)
+def _refitted(result: Result, recipe: Recipe, only: Section | None = None) -> Alternative:
+    return _labelled(*workspace_of(result).refitted(result.model, recipe, fitted_here=True), only)
 
 
-def _tried(run: Callable[[], Result]) -> Alternative | None:
+def _labelled(model: Fitted, workspace: Workspace, only: Section | None = None) -> Alternative:
+    job, min_size = workspace.job(model, "labels"), model.recipe.min_size
+    if only is None or min_size:  # a region's size is known only from the whole image
+        return Alternative(model, computed(workspace.labels(job, min_size)[0]))
+    index = [source.plane for source in workspace.sources].index(only.plane)
+    box = span_of(workspace.sources[index].positions(only.region))
+    return Alternative(model, workspace.runner.stored(replace(job, part=(index, box))))
+
+
+def _tried(result: Result, progress: Progress | None, run: Callable[[], Alternative]) -> Alternative | None:
+    quiet = warnings.catch_warnings(action="ignore", category=TexsegWarning)
     try:
-        with warnings.catch_warnings(action="ignore", category=TexsegWarning):
-            result = run()
-            return Alternative(result.model, computed(result.labels))
+        with quiet, workspace_of(result).runner.running(progress):
+            return run()
     except TexsegError:  # hints, a starting contour or the memory budget rule it out
         return None
 
@@ -90,16 +92,16 @@ def _relabelled(
 
     Features are most of the cost of labelling, so one pass over the tiles gives all these and the confidence.
     """
-    models = [result.model.with_classes(count) for count in counts]
-    if (
-        not models or result.record["hints"] or result.model.recipe.min_size
-    ):  # which act on labels, not layers
-        return {model.n_classes: _tried(partial(_applied, result, model, progress)) for model in models}
-    labeller = _SeveralLevels(result.model.labeller, [model.labeller for model in models])
-    with result._runner.running(progress):
-        layers = result._runner.fill(replace(result._job("layers"), labeller=labeller), {})
-    if not is_dask(result.image.source):  # whose results are Dask arrays
-        result._found.setdefault("confidence", layers["confidence"][0])
+    models, workspace = [result.model.with_classes(count) for count in counts], workspace_of(result)
+    # Hints and the least size act on labels, and not on layers.
+    if not models or result.record["hints"] or result.model.recipe.min_size:
+        return {m.n_classes: _tried(result, progress, partial(_labelled, m, workspace)) for m in models}
+    job = workspace.job(result.model, "layers")
+    at_once = job.tiling.at_once(job.memory) if len(job.tiles) == 1 else 1  # or the tiles share the threads
+    labeller = _SeveralLevels(result.model.labeller, [model.labeller for model in models], at_once)
+    with workspace.runner.running(progress):
+        layers = workspace.layers(replace(job, labeller=labeller))
+    keep_confidence(result, layers["confidence"][0])
     return {model.n_classes: Alternative(model, layers["labels"][at]) for at, model in enumerate(models)}
 
 
@@ -109,6 +111,7 @@ class _SeveralLevels:
 
     own: Labeller
     others: list[Labeller]
+    at_once: int  # levels
 
     @property
     def n_classes(self) -> int:
@@ -131,7 +134,13 @@ class _SeveralLevels:
         return self.own.summary
 
     def label(self, window: Window, extractor: Extractor, details: bool) -> Labelling:
-        labels: Array = np.stack([other.label(window, extractor, False).labels for other in self.others])
-        found = self.own.label(window, extractor, True)
+        def level(labeller: Labeller) -> Labelling:
+            # What a window remembers of its last labelling is not to be shared between threads.
+            own_window = window if self.at_once == 1 else window.repainted(window.source)
+            return labeller.label(own_window, extractor, details=labeller is self.own)
+
+        window.features(extractor, self.alignment)  # once for all
+        found, *others = parallel_map(level, [self.own, *self.others], self.at_once)
+        labels = np.stack([other.labels for other in others])
         assert found.confidence is not None
         return replace(found, layers={"confidence": found.confidence[None], "labels": labels})

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from texseg import io
 from texseg.base.errors import check_range
 from texseg.base.threads import Progress
-from texseg.execution.job import Job, Product
+from texseg.execution.job import Product
 from texseg.execution.journal import Journal
 from texseg.execution.lazy import is_dask
 from texseg.execution.recent import RecentWindows
@@ -22,15 +22,12 @@ from texseg.io.atomic import PathLike
 from texseg.io.xarrays import as_given
 from texseg.measure.overlay import overlay_png
 from texseg.measure.regions import region_table, rows_of
-from texseg.measure.sieve import remove_small_regions
-from texseg.measure.statistics import class_statistics
+from texseg.measure.statistics import class_statistics, has_every_class
 from texseg.model.fitted import AnyModel
-from texseg.model.fitting import corrected, fit_model
 from texseg.model.guards import check_out, is_path, own_copy
 from texseg.model.recipe import Auto, Detail, Recipe, classes_of
 from texseg.model.suggestions import places_to_paint
-from texseg.study.adjustment import Adjustment
-from texseg.study.corrections import is_fill_painted
+from texseg.model.workspace import Workspace
 from texseg.study.notices import record_of
 from texseg.study.source import Source, numbered_alike, repainted
 
@@ -53,9 +50,7 @@ class Result(Generic[AnyModel]):
 
     _labels: NDArray[np.uint8]
     model: AnyModel
-    _sources: Sequence[Source]
-    _runner: Runner
-    _recent: RecentWindows
+    _workspace: Workspace
     _sieved: Any = None  # the store behind ``_labels``, if small regions were removed from it
     _fitted_here: bool = False  # whether the model comes from this image
     _found: dict[str, Any] = field(default_factory=dict, init=False)
@@ -71,25 +66,31 @@ class Result(Generic[AnyModel]):
         overwrite: bool = False,
     ) -> "Result[AnyModel]":
         """Label the planes of one image, into the array or the file ``out`` if there is one."""
-        job = model.job("labels", sources, runner.memory, recent)
-
-        def labelled(job: Job, store: Any, folder: Path | None) -> "Result[AnyModel]":
-            if not model.recipe.min_size:
-                return cls(runner.array(job, store, folder), model, sources, runner, recent)
-            store = runner.stored(job, store, folder)  # even for a Dask image, as a region may span any tiles
-            remove_small_regions(job.image, store, model.recipe.min_size)
-            return cls(runner.as_result(job, store), model, sources, runner, recent, store)
-
+        workspace = Workspace(sources, runner, recent)
         if not is_path(out):
-            return labelled(job, out, None)
-        journal = Journal.beside(Path(out), model.digest)
+            return cls._labelled(model, workspace, out)
+        job, journal = workspace.job(model, "labels"), Journal.beside(Path(out), model.digest)
         if len(job.tiles) > 1:
             job = replace(job, journal=journal)
         folder = next(parent for parent in journal.folder.parents if parent.exists())
-        result = labelled(job, None, folder)
+        labels, sieved = workspace.labels(job, model.recipe.min_size, folder=folder)
+        result = cls(labels, model, workspace, sieved)
         result.save(out, overwrite)
         journal.discard()
         return result
+
+    @classmethod
+    def _labelled(cls, model: AnyModel, workspace: Workspace, store: Any = None) -> "Result[AnyModel]":
+        labels, sieved = workspace.labels(workspace.job(model, "labels"), model.recipe.min_size, store)
+        return cls(labels, model, workspace, sieved)
+
+    @property
+    def _sources(self) -> Sequence[Source]:
+        return self._workspace.sources
+
+    @property
+    def _runner(self) -> Runner:
+        return self._workspace.runner
 
     @property
     def labels(self) -> NDArray[np.uint8]:
@@ -135,16 +136,14 @@ class Result(Generic[AnyModel]):
     def _map(self, product: Product, progress: Progress | None) -> NDArray[np.float32]:
         if product not in self._found:
             with self._runner.running(progress):
-                self._found[product] = self._runner.array(
-                    replace(self._job(product), final_labels=self._sieved)
-                )
+                self._found[product] = self._workspace.map(self.model, product, self._sieved)
         return self._found[product]
 
     @property
     def layers(self) -> dict[str, NDArray[Any]]:
         """What else the method gives, by name, each of shape ``(n, *labels.shape)``."""
         if "layers" not in self._found:
-            self._found["layers"] = self._runner.fill(self._job("layers"), {})
+            self._found["layers"] = self._workspace.layers(self._workspace.job(self.model, "layers"))
         return self._found["layers"]
 
     @property
@@ -194,10 +193,10 @@ class Result(Generic[AnyModel]):
         count = classes_of(n_classes)
         if count is not None and count in self.class_counts:
             with self._runner.running(progress):
-                result = Result.of(self.model.with_classes(count), self._sources, self._runner, self._recent)
+                result = self._labelled(self.model.with_classes(count), self._workspace)
             # A new fit replaces a class that has no pixels. Other models' images may well lack a class.
             checkable = self._fitted_here and isinstance(result._labels, np.ndarray)
-            if not checkable or np.bincount(result._labels.ravel(), minlength=count + 1)[1:].all():
+            if not checkable or has_every_class(result._labels, count):
                 return replace(result, _fitted_here=self._fitted_here)
         numbers_hold = count == self.n_classes or self._sources[0].hints is not None
         names = self.model.recipe.names[:count] if numbers_hold else ()
@@ -275,14 +274,10 @@ class Result(Generic[AnyModel]):
     def _refitted(
         self, recipe: Recipe, progress: Progress | None, sources: Sequence[Source] = ()
     ) -> "Result[AnyModel]":
-        sources, runner, recent = sources or self._sources, self._runner, self._recent
-        earlier, corrections = self.model if self._fitted_here else None, self.model.corrections
-        with runner.running(progress):
-            if any(map(is_fill_painted, sources)):  # so it is picture after all, and all is measured anew
-                plain = [replace(source, picture=None, adjustment=Adjustment()) for source in sources]
-                (corrections, sources), earlier = corrected(recipe, plain), None
-            model = fit_model(type(self.model), recipe, corrections, sources, runner.memory, recent, earlier)
-            return replace(Result.of(model, sources, runner, recent), _fitted_here=True)
+        workspace = replace(self._workspace, sources=sources or self._sources)
+        with self._runner.running(progress):
+            model, workspace = workspace.refitted(self.model, recipe, self._fitted_here)
+            return replace(self._labelled(model, workspace), _fitted_here=True)
 
     def where_to_paint(self, count: int = 5, progress: Progress | None = None) -> list[dict[str, Any]]:
         """The places where a stroke would help most: like much that is in doubt, and unlike the strokes.
@@ -303,7 +298,8 @@ class Result(Generic[AnyModel]):
         """
         check_range("count", count, 1, 100, whole=True)
         with self._runner.running(progress):
-            return places_to_paint(self.model, self._sources, self._runner.memory, self._recent, count)
+            memory, recent = self._runner.memory, self._workspace.recent
+            return places_to_paint(self.model, self._sources, memory, recent, count)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the labels on the image's grid, with its position and the record of the run.
@@ -373,9 +369,6 @@ class Result(Generic[AnyModel]):
         with self._runner.running():
             return list(rows_of(region_table(self.image, self._labels, self.model.classes)))
 
-    def _job(self, product: Product) -> Job:
-        return self.model.job(product, self._sources, self._runner.memory, self._recent)
-
     def _repr_png_(self) -> bytes | None:
         if is_dask(self._labels) and self._labels.size > _SHOWN_PIXELS:
             return None  # showing a result must not start a cluster's worth of work
@@ -383,3 +376,21 @@ class Result(Generic[AnyModel]):
 
     def __repr__(self) -> str:
         return f"Result(n_classes={self.n_classes}, shape={self.image.label_shape})"
+
+
+# For the rest of texseg. As methods, users would take these for part of a result.
+
+
+def workspace_of(result: Result) -> Workspace:
+    return result._workspace
+
+
+def was_applied(result: Result) -> bool:
+    """Whether the model was fitted beforehand, so that the same run could not fit another."""
+    return not result._fitted_here
+
+
+def keep_confidence(result: Result, confidence: Any) -> None:
+    """Spare a result the work of finding its confidence, which other work has given."""
+    if not is_dask(result.image.source):  # whose results are Dask arrays
+        result._found.setdefault("confidence", confidence)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Shape
 from texseg.base.threads import Progress
 from texseg.image.image import Image
 from texseg.measure.section import Section, depth_axis
@@ -33,24 +32,17 @@ class Place:
     @classmethod
     def of(cls, image: Image, found: dict[str, Any]) -> "Place":
         upright = image.upright()
-        index, sizes = list(_upright_index(image, found["position"])), list(upright.label_shape)
+        given, sizes = dict(zip(image.axes, found["position"], strict=True)), list(upright.label_shape)
+        flipped = set(upright.flipped) ^ set(image.flipped)
+        index = [
+            size - 1 - given[name] if name in flipped else given[name]
+            for name, size in zip(upright.axes, sizes, strict=True)
+        ]
         if (axis := depth_axis(upright)) is not None:
             for values in (index, sizes):  # sections are counted along the depth, within each plane
                 values.insert(-2, values.pop(axis - 3))
         section = int(np.ravel_multi_index((0, *index[:-2]), (1, *sizes[:-2])))
         return cls(section, index[-2], index[-1], found["class"], found["share"])
-
-
-def _upright_index(image: Image, position: Shape) -> Shape:
-    """Where a pixel of the labels lies once the image is turned upright."""
-    shape = image.label_shape
-    grids = [image.upright_view(np.broadcast_to(grid, shape)) for grid in np.indices(shape, sparse=True)]
-
-    def along(axis: int) -> int:
-        line = tuple(slice(None) if other == axis else 0 for other in range(len(shape)))
-        return int(np.argmin(sum(abs(grid[line] - at) for grid, at in zip(grids, position, strict=True))))
-
-    return tuple(map(along, range(len(shape))))
 
 
 def places_of(result: Result, progress: Progress | None) -> list[Place] | None:

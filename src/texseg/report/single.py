@@ -3,21 +3,18 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
 from texseg.base.threads import Progress
-from texseg.base.wording import counted
 from texseg.measure import overlay
 from texseg.measure.section import computed
-from texseg.model import alternatives
 from texseg.model.result import Result
 from texseg.report import advice, commands, legend, markup
+from texseg.report.class_count import class_count
 from texseg.report.commands import CommandLine
 from texseg.report.corrections import corrections
 from texseg.report.markup import Html, tag
 from texseg.report.measurements import measurements
-from texseg.report.readings import MEANINGS, readings
-from texseg.report.variants import Variant, previews
+from texseg.report.readings import can_show_other, close_up_of, readings
+from texseg.report.variants import Variant, has_previews, other_counts, other_reading
 from texseg.report.viewer import Frames, viewer
 
 
@@ -25,11 +22,20 @@ def single_page(result: Result, command: CommandLine, progress: Progress | None)
     image, own = result.image, Variant.of(result, computed(result.labels))
     places = advice.places_of(result, progress)
     frames = Frames.of(image, (place.section for place in places or ()))
-    variants = sorted(
-        [own, *previews(result, command, progress)], key=lambda v: (v.key in MEANINGS, len(v.classes))
-    )
-    sampled = {variant.key: frames.sample(variant.labels) for variant in variants}
-    first = overlay.best_section(frames.sections, sampled[own.key])
+    shown = frames.sample(own.labels)
+    first = overlay.best_section(frames.sections, shown)
+    close_up = close_up_of(frames.sections[first], shown[first])
+
+    variants, other = [own], None
+    if has_previews(result):
+        variants = sorted([own, *other_counts(result, command, progress)], key=lambda v: len(v.classes))
+    # Before the other reading, whose fit lets go of the features.
+    heat_maps = frames.heat_maps(computed(result.find_confidence(progress)), shown)
+    if has_previews(result):
+        in_full = can_show_other(result, frames.sections[first])
+        other = other_reading(result, progress, None if in_full else close_up)
+        variants += [other] if other and in_full else []
+    sampled = {v.key: shown if v is own else frames.sample(v.labels) for v in variants}
 
     def tabs(content: Callable[[Variant], Any]) -> list[Html]:
         """Each variant's content, which shows only while that one is chosen."""
@@ -39,16 +45,15 @@ def single_page(result: Result, command: CommandLine, progress: Progress | None)
         return legend.cards(image, variant.classes, variant.labels, frames, sampled[variant.key])
 
     yield markup.heading(markup.name_of(image), [*markup.facts_of(image), own.title])
-    other_reading = next((variant for variant in variants if variant.key in MEANINGS), None)
     aside = tag(
         "aside",
         None if places is None else advice.advice(result, places, frames),
         tag("section", tag("h2", "Classes"), tabs(cards)),
-        _class_count(result),
+        class_count(result),
         corrections(result.record),
-        None if advice.is_taught(result) else readings(result, own, other_reading, frames, first, command),
+        None if advice.is_taught(result) else readings(result, own, other, frames, close_up, command),
     )
-    still = overlay.tint(frames.pictures[first], sampled[own.key][first], own.classes)
+    still = overlay.tint(frames.pictures[first], shown[first], own.classes)
     picture = viewer(
         frames, first, still, advice.marks(places or [], frames), _chooser(variants, own, command)
     )
@@ -58,7 +63,6 @@ def single_page(result: Result, command: CommandLine, progress: Progress | None)
     settings = tag("details", tag("summary", "Settings"), _settings(result.record), open=not command)
     yield tag("section", tabs(lambda variant: _repetition(variant, command)), settings, id="command")
     layers = {variant.key: frames.layer(sampled[variant.key], variant.classes) for variant in variants}
-    heat_maps = frames.heat_maps(computed(result.find_confidence(progress)), sampled[own.key])
     yield from frames.data(layers, own.key, heat_maps)
 
 
@@ -96,39 +100,3 @@ def _settings(record: dict[str, Any]) -> Html:
     settings = {name: value for name, value in record.items() if value is not None and name != "corrections"}
     rows = [tag("tr", tag("th", name), tag("td", text(value))) for name, value in settings.items()]
     return tag("table", rows)
-
-
-def _class_count(result: Result) -> Html:
-    """Why there are this many classes."""
-    chosen, scores = result.n_classes, dict(result.summary.get("class_scores", ()))
-    automatic = result.record["n_classes"] == "auto"
-    reason = "The number was found automatically." if automatic else "The number was given."
-    other = "Segment with -k to try another number."
-    if advice.is_taught(result):
-        reason = "They were learnt from painted strokes." + ("" if automatic else " The number was given.")
-        other = "A larger -k finds classes that are not painted."
-    if alternatives.was_applied(result):
-        one_level = len(result.model.class_counts) == 1
-        other = "Another number needs a new fit." if one_level else "Apply with -k to try another number."
-    if scores:
-        reason += f" The score is highest at {max(scores, key=scores.__getitem__)}."
-    parts = [tag("h2", f"Why {counted(chosen, 'class')}?"), tag("p", reason)]
-    if len(scores) > 1:
-        parts += [_chart(scores, chosen), tag("small", result.summary.get("class_rule", ""))]
-    return tag("section", parts, tag("small", other))
-
-
-def _chart(scores: dict[int, float], chosen: int) -> Html:
-    """The score against the number of classes, for the numbers nearest to the chosen one."""
-    counts = sorted(sorted(scores, key=lambda k: abs(k - chosen))[:13])
-    heights = np.array([scores[k] for k in counts])
-    xs = np.linspace(14, 316, len(counts)).round(1)
-    ys = (62 - 54 * (heights - heights.min()) / (np.ptp(heights) or 1)).round(1)
-    marks = [tag("polyline", points=" ".join(f"{x},{y}" for x, y in zip(xs, ys, strict=True)))]
-    for k, x, y in zip(counts, xs, ys, strict=True):
-        kind, title = "chosen" if k == chosen else None, tag("title", f"K = {k}: {scores[k]:.3g}")
-        marks.append(tag("circle", title, cx=x, cy=y, r=6 if kind else 3.5, class_=kind))
-        marks.append(tag("text", k, x=x, y=82, class_=kind))
-    return tag(
-        "svg", marks, viewBox="0 0 330 86", role="img", aria_label="The score of each number of classes"
-    )

@@ -11,8 +11,9 @@ from texseg.base.limits import MAX_CLASSES
 from texseg.base.threads import Progress
 from texseg.base.wording import counted
 from texseg.image.classes import ClassTable, class_table
+from texseg.measure.section import Section
 from texseg.model import alternatives
-from texseg.model.result import Result
+from texseg.model.result import Result, was_applied
 from texseg.report import advice
 from texseg.report.commands import Changes, CommandLine, has_option
 
@@ -26,7 +27,7 @@ class Variant:
     key: str  # its number of classes, or the name of the other reading
     title: str
     classes: ClassTable
-    labels: Any  # of the whole image
+    labels: Any  # of the whole image's shape
     changes: Changes  # to the run's command; none for the result itself
     in_python: str = ""  # the same, as advice
 
@@ -36,16 +37,18 @@ class Variant:
         return cls(str(count), counted(count, "class"), result.model.classes, labels, {})
 
 
-def previews(result: Result, command: CommandLine, progress: Progress | None) -> Iterator[Variant]:
-    """One class fewer, one more, and the other reading: those that the same command can give."""
-    # A new fit on this image alone would not have a taught model's strokes.
-    if math.prod(result.image.label_shape) > MOST_RELABELLED or advice.is_taught(result):
-        return
+def has_previews(result: Result) -> bool:
+    """A new fit on this image alone would not have a taught model's strokes."""
+    return math.prod(result.image.label_shape) <= MOST_RELABELLED and not advice.is_taught(result)
+
+
+def other_counts(result: Result, command: CommandLine, progress: Progress | None) -> Iterator[Variant]:
+    """One class fewer and one more, if the same command can give them."""
     counts = [count for count in (result.n_classes - 1, result.n_classes + 1) if 1 <= count <= MAX_CLASSES]
     for found in alternatives.other_counts(result, counts, progress):
         count = found.model.n_classes
         changes, call = {"-k": str(count)}, f"Run again with n_classes={count}."
-        if alternatives.was_applied(result):
+        if was_applied(result):
             call = f"Apply model.with_classes({count})."
         elif result.model.recipe.has_both_readings and (detail := result.summary.get("detail")):
             changes["--detail"] = detail  # or the fit might take the other reading for this number
@@ -54,10 +57,15 @@ def previews(result: Result, command: CommandLine, progress: Progress | None) ->
         if has_option(command, "--names") and (names := result.model.names[:count]):
             classes, changes["--names"] = class_table(count, names), _as_option(names)
         yield Variant(str(count), counted(count, "class"), classes, found.labels, changes, call)
-    if other := alternatives.other_reading(result, progress):
-        detail = other.model.summary["detail"]
-        title, call = f"{detail.capitalize()} detail", f"Run again with detail={detail!r}."
-        yield Variant(detail, title, other.model.classes, other.labels, {"--detail": detail}, call)
+
+
+def other_reading(result: Result, progress: Progress | None, only: Section | None) -> Variant | None:
+    """With ``only``, its labels hold in that section alone."""
+    if (other := alternatives.other_reading(result, progress, only)) is None:
+        return None
+    detail = other.model.summary["detail"]
+    title, call = f"{detail.capitalize()} detail", f"Run again with detail={detail!r}."
+    return Variant(detail, title, other.model.classes, other.labels, {"--detail": detail}, call)
 
 
 def _as_option(names: tuple[str, ...]) -> str:

@@ -17,6 +17,7 @@ from texseg.image.image import Image
 from texseg.measure import overlay
 from texseg.measure.contrast import Contrast
 from texseg.measure.section import Section
+from texseg.measure.statistics import label_counts
 from texseg.report import drawing, markup
 from texseg.report.markup import Html, embedded, tag
 
@@ -84,7 +85,7 @@ class Frames:
         """The script's data, in pieces as it is large. Of the ``layers``, ``own`` is the result's."""
         data = {
             "size": self.sections[0].size,
-            "pictures": [embedded(picture, self.sharp) for picture in self.pictures],
+            "pictures": parallel_map(lambda picture: embedded(picture, self.sharp), self.pictures),
             "confidence": heat_maps,
             "positions": [section.position for section in self.sections],
             "variants": layers,
@@ -96,7 +97,7 @@ class Frames:
 
     def patches(self, whole: Any, labels: list[Array], n_classes: int) -> list[str | None]:
         """For each class, the image at full size round its innermost pixel, with other classes dimmed."""
-        areas = np.array([np.bincount(frame.ravel(), minlength=n_classes + 1) for frame in labels])
+        areas = np.array([label_counts(frame) for frame in labels])
         side = int(np.clip(max(self.sections[0].shape * self.sections[0].steps) / 6, *PATCH_SIDES))
         patches: list[str | None] = [None] * n_classes
         for label in np.flatnonzero(areas[:, 1:].any(0)) + 1:
