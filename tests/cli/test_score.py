@@ -130,3 +130,22 @@ def test_scoring_the_hints_themselves_is_remarked_on(cli):
     save_labels(BANDS, hints=True)
     save_plots(1, 2, 3)
     assert "#holdout" in cli("score labels.tif plots.geojson").remarks[-1]
+
+
+def test_pixels_that_the_run_left_out_are_not_scored(cli, picture):
+    labels = BANDS * (np.arange(8) >= 2)[:, None].astype(np.uint8)
+    save_labels(labels, seed=0)
+    picture("truth.png", BANDS)
+    ran = cli("score labels.tif truth.png --json")
+    found = json.loads(ran.out)
+    assert (found["accuracy"], found["boundary_f"], found["left_out"]) == (1, 1, 0.25)
+    assert "0 in 25.0% of the truth's pixels" in ran.remarks[0]
+
+    picture("everything.png", np.ones_like(BANDS))
+    picture("foreign.png", labels)
+    for line in ("labels.tif truth.png --mask everything.png", "foreign.png truth.png"):
+        found = scores(cli, line)
+        assert (found["accuracy"], found["left_out"]) == (0.75, 0)
+
+    picture("elsewhere.png", BANDS * (labels == 0))
+    assert "where labels.tif has a class" in cli("score labels.tif elsewhere.png", 1).remarks[-1]

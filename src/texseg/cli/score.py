@@ -38,7 +38,12 @@ _WIDEST_MATRIX = 20  # columns that are printed
 @click.command()
 @click.argument("labels", type=PATH)
 @click.argument("truth", type=PATH)
-@click.option("--mask", type=PATH, metavar="FILE", help="Score only the pixels where this is not 0.")
+@click.option(
+    "--mask",
+    type=PATH,
+    metavar="FILE",
+    help="Score only the pixels where this is not 0. By default, those that texseg gave a class.",
+)
 @click.option(
     "--as-numbered/--best-match",
     default=None,
@@ -77,13 +82,17 @@ def score(
         del scores["boundary_f"]
     if pair.was_hinted and pair.is_drawn and matched.accuracy == 1:
         console.tell("Hinted pixels are always right: if these were the hints, use #holdout=train and =test")
+    if pair.left_out and mask is None:
+        share = f"{pair.left_out:.1%}" if pair.left_out >= 0.001 else "under 0.1%"
+        console.tell(f"Warning: the labels are 0 in {share} of the truth's pixels, which are not scored")
     rows = _class_rows(matched, pair)
     columns = [None if label is None else pair.label_name(label) for label in matched.labels]
     if csv:
         io.write_statistics(csv, _table(rows, columns, matched), overwrite, (labels, truth, mask))
     if as_json:
         matrix = {"labels": columns, "counts": matched.counts.tolist()}
-        console.say(json.dumps(scores | {"matching": pair.matching, "classes": rows, "confusion": matrix}))
+        details = {"left_out": pair.left_out, "matching": pair.matching, "classes": rows, "confusion": matrix}
+        console.say(json.dumps(scores | details))
         return
     console.table([(_TITLES[name], _figure(name, value)) for name, value in scores.items()])
     console.say(_MATCHINGS[pair.matching])

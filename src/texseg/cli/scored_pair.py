@@ -38,6 +38,7 @@ class ScoredPair:
     class_names: NameOf
     is_drawn: bool  # the truth was annotations
     was_hinted: bool  # the run that gave the labels
+    left_out: float  # the share of the truth's pixels that lie outside the mask, or that got no label
 
     def label_name(self, number: int) -> str:
         return self.label_names.get(number, str(number))
@@ -58,7 +59,9 @@ def read_pair(
     given, known = (io.read_labels(grid if path is holder else path, grid) for path in (labels, truth))
     if given.shape != known.shape:
         raise TexsegError(f"the labels have shape {given.shape} and the truth has shape {known.shape}")
-    maps, is_drawn = Maps(given, known, mask and io.read_mask(mask, grid)), known.drawn_classes is not None
+    # texseg's own 0 is what its run left out. Another program's may be a class, as in a binary mask.
+    inside = io.read_mask(mask, grid) if mask else given if record else None
+    maps, is_drawn = Maps(given, known, inside), known.drawn_classes is not None
     if mask and maps.mask.shape != known.shape:
         raise TexsegError(f"the mask has shape {maps.mask.shape} and the truth has shape {known.shape}")
     pairs, class_sizes = maps.tallies()
@@ -66,7 +69,9 @@ def read_pair(
         zero = "unlabelled" if is_drawn else _meaning_of_zero(class_sizes)
     counted = {pair: count for pair, count in pairs.items() if pair[1] or zero == "class"}
     if not counted:
-        raise TexsegError(f"{truth}: the truth has no labelled pixels{' in the mask' if mask else ''}")
+        where = " in the mask" if mask else f" where {labels} has a class" if record else ""
+        raise TexsegError(f"{truth}: the truth has no labelled pixels{where}")
+    n_known = class_sizes.total() - (0 if zero == "class" else class_sizes[0])
     found, classes = (sorted(set(values)) for values in zip(*counted, strict=True))
     if mask is None and 0 in found:
         console.tell("The labels' 0 is scored as a class. If it means masked, give the same --mask here")
@@ -88,7 +93,7 @@ def read_pair(
     edges = maps.boundary_counts(zero == "class")
     return ScoredPair(
         table, np.array(found), np.array(meant), edges, matching, label_names, class_names, is_drawn,
-        was_hinted=bool(record.get("hints")),
+        was_hinted=bool(record.get("hints")), left_out=1 - sum(counted.values()) / n_known,
     )  # fmt: skip
 
 
