@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import tifffile
 from cli_helpers import QUICK, load, snapshot
+from io_helpers import geotiff
 
 import texseg
 from texseg.execution import cluster
@@ -176,3 +177,16 @@ def test_a_task_that_a_cluster_runs_again(cli, study, stop_after, monkeypatch, n
     monkeypatch.setattr(cluster, "map_on_cluster", dying_once)
     cli(f"{line} --scheduler stand-in")
     assert snapshot() == unbroken
+
+
+@pytest.mark.parametrize("ending", [".png", ".npy"])
+def test_the_warnings_of_finished_inputs_are_repeated(cli, study, picture, fits, ending):
+    picture("in/flat.png", np.full((24, 30), 7))
+    geotiff(Path("in/map.tif"), load("in/0.png")[None])
+    line = f"segment in -o out/{{name}}{ending} -k 2 {QUICK} --report all.html"
+    warned, unbroken = cli(line).remarks, snapshot()
+    assert "in/flat.png is constant" in warned[0] and "no room for the image's position" in warned[1]
+    Path("all.html").unlink()
+    assert cli(line).remarks[:-1] == warned
+    assert len(fits) == 5 and snapshot() == unbroken
+    assert not any(b"flat.png" in content for name, content in unbroken.items() if name.startswith("out/"))

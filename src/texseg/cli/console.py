@@ -15,7 +15,7 @@ from texseg.base.errors import TexsegError, TexsegWarning
 Progress = Callable[[str, float, int], None]
 
 _log = logging.getLogger("texseg")
-_collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_listeners: ContextVar[tuple[Callable[[str], None], ...]] = ContextVar("warnings", default=())
 # Arguments that the library's messages name, and that are spelt otherwise here.
 _FLAGS = {
     "channel_axis": "--channel-axis",
@@ -91,10 +91,11 @@ class _Remarks(logging.Handler):
 def _show_warning(message: Warning | str, category: type[Warning], *where: Any) -> None:
     if not issubclass(category, TexsegWarning):
         _log.debug("%s: %s", category.__name__, message)
-    elif (collected := _collected.get()) is None:
-        tell(f"Warning: {message}")
+    elif listeners := _listeners.get():
+        for listener in listeners:
+            listener(str(message))
     else:
-        collected.append(str(message))
+        tell(f"Warning: {message}")
 
 
 def _route_warnings() -> None:
@@ -127,14 +128,14 @@ def shows_everything() -> bool:
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """The warnings of one file of a batch, whichever thread or cluster worker it runs on."""
+def warnings_to(listener: Callable[[str], None]) -> Iterator[None]:
+    """Hand over the warnings of one file of a batch, whichever thread or cluster worker it runs on."""
     _route_warnings()
-    token = _collected.set(collected := list[str]())
+    token = _listeners.set((*_listeners.get(), listener))
     try:
-        yield collected
+        yield
     finally:
-        _collected.reset(token)
+        _listeners.reset(token)
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """Knowing the outputs that an earlier try of the same batch left.
 
 A batch puts a fingerprint in the record of each input's labels. It is a hash of all that decides them, and of
-the names of that input's other outputs, which are written after the labels.
+the names of that input's other outputs, which are written after the labels. The record also keeps the
+warnings about those labels, so that a later try can repeat them.
 """
 
 import dataclasses
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +20,19 @@ import numpy as np
 from texseg import io
 from texseg.arrays import Array
 from texseg.base.boxes import blocks, streaming_size
-from texseg.base.errors import TexsegError
+from texseg.base.errors import TexsegError, TexsegWarning
 from texseg.base.version import __version__
+from texseg.cli import console
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
 from texseg.execution.journal import Journal
 from texseg.image.geometry import describe_grid
+from texseg.image.image import Image
 from texseg.io.atomic import discard_drafts
 from texseg.io.formats import OUTLINE_SUFFIXES
 
-FINGERPRINT = "fingerprint"  # its key in a record
+FINGERPRINT, WARNINGS = "fingerprint", "warnings"  # keys in a record
+_UNNAMED = "the image"  # a record names no file
 _BLOCK_VALUES = 2**22
 
 
@@ -73,6 +78,28 @@ def _contents(given: Input) -> Iterator[Array | None]:
         for region in blocks(image.shape, size):
             yield from image.read(region, plane)
             yield from (given.guides[kind][(*plane, *region)] for kind in sorted(given.guides))
+
+
+@contextmanager
+def recording(given: Input, settings: str) -> Iterator[Image]:
+    """The input's image, whose record gets the fingerprint, and the warnings that arise in this block."""
+    noted: list[str] = []  # the record holds this very list, and is not written until the labels are done
+
+    def note(message: str) -> None:
+        if not message.startswith(f"{given.outputs['labels']} "):  # one about that file follows its record
+            noted.append(message.replace(f"{given.image.path} ", f"{_UNNAMED} ", 1))
+
+    with console.warnings_to(note):
+        provenance = {FINGERPRINT: fingerprint(given, settings), WARNINGS: noted}
+        yield dataclasses.replace(given.image, provenance=provenance)
+
+
+def warn_again(given: Input, record: Values) -> None:
+    """Repeat the warnings that came with an input's finished labels."""
+    for message in record.get(WARNINGS, ()):
+        if message.startswith(f"{_UNNAMED} "):
+            message = f"{given.image.path}{message.removeprefix(_UNNAMED)}"
+        warnings.warn(message, TexsegWarning, stacklevel=2)
 
 
 def earlier_record(given: Input, settings: str) -> Values | None:

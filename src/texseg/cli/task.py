@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from texseg.cli.tables import regions_in, write_regions
 from texseg.execution.spill import new_store
 from texseg.image.classes import ClassTable, class_table
 from texseg.image.image import Image
+from texseg.io.output import warn_of_lost_position
 from texseg.measure.overlay import overlay_png
 from texseg.measure.regions import Columns
 from texseg.measure.sizes import ClassSize, class_sizes
@@ -40,9 +42,7 @@ class Outcome:
     names: list[str] = field(default_factory=list)  # those that were given
     chosen_detail: str | None = None  # the reading, if the run was left to choose it
     statistics: list[dict[str, Any]] = field(default_factory=list)
-    regions: list[Columns] = field(
-        default_factory=list
-    )  # its part of the batch's table, until that is spooled
+    regions: list[Columns] = field(default_factory=list)  # its part of the batch's table, until spooled
     entry: Any = None  # its part of the contact sheet
     was_finished: bool = False  # by an earlier try of the batch
 
@@ -61,8 +61,9 @@ class Task:
     has_network: bool  # which is too large for several processes to hold
 
     def __call__(self, given: Input, progress: console.Progress | None = None) -> Outcome:
+        warnings: list[str] = []
         # A cluster's worker does not inherit the command's budget.
-        with budgeted(self._memory), console.collected_warnings() as warnings:
+        with budgeted(self._memory), console.warnings_to(warnings.append):
             try:
                 return replace(self._run(given, progress), warnings=warnings)
             except Cancelled:
@@ -85,20 +86,21 @@ class Task:
         resume.tidy(given)
         missing = resume.unfinished(given)
         if record and not missing and (labels := resume.stored_labels(given)) is not None:
+            resume.warn_again(given, record)
+            warn_of_lost_position(given.outputs["labels"], given.image)
             return replace(
                 self._outcome(given, *_as_recorded(given.image, record), labels, record), was_finished=True
             )
         store = new_store(given.image.label_shape, np.uint8, self._memory)
         result = self._result(given, store, progress)
         resume.check_same(given, result.labels)
+        warn_of_lost_position(given.outputs["labels"], given.image)
         return self._complete(given, result, missing, record is not None, progress)
 
     def _result(self, given: Input, out: Any, progress: console.Progress | None) -> Result:
-        image = given.image
-        if self.settings:
-            image = replace(image, provenance={resume.FINGERPRINT: resume.fingerprint(given, self.settings)})
         options = given.guides | self.execution
-        return self.label(image, **options, out=out, overwrite=self.overwrite, progress=progress)
+        with resume.recording(given, self.settings) if self.settings else nullcontext(given.image) as image:
+            return self.label(image, **options, out=out, overwrite=self.overwrite, progress=progress)
 
     def _complete(
         self,

@@ -201,10 +201,15 @@ def _write(path: Path, product: Product, overwrite: bool) -> None:
         writer.write(draft, _computed(product, draft.with_name("values.computed")))
     if path.is_dir() and is_zarr_labels(path):
         writer.list_in_image(path)
+    warn_of_lost_position(path, like)
+
+
+def warn_of_lost_position(path: Path, like: Image) -> None:
+    chosen = OUTPUTS[output_suffix(path) or ""]
     if (position := position_kind(like)) and position not in chosen.positions:
         better = next(suffix for suffix, known in OUTPUTS.items() if position in known.positions)
         message = f"{path} has no room for the image's position; {better} keeps it"
-        warnings.warn(message, TexsegWarning, stacklevel=3)
+        warnings.warn(message, TexsegWarning, stacklevel=4)
 
 
 def _computed(product: Product, scratch: Path) -> Product:
