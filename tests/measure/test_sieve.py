@@ -18,7 +18,7 @@ from texseg.measure.sieve import remove_small_regions
 PLAIN = {"features": "intensity", "method": "fcm"}
 
 
-def naive(labels, least, steps):
+def naive(labels, least, steps, hints):
     """Label all the regions afresh before each merge."""
     labels, limit = labels.copy(), 1
     while limit < least:
@@ -26,7 +26,7 @@ def naive(labels, least, steps):
         for pixel in np.ndindex(labels.shape):
             regions = measure.label(labels, connectivity=1)
             own, sizes = regions == regions[pixel], np.bincount(regions.ravel())
-            if not labels[pixel] or own.sum() >= limit:
+            if not labels[pixel] or own.sum() >= limit or hints[own].any():
                 continue
             shared = np.zeros(len(sizes))
             for axis, step in enumerate(steps):
@@ -58,10 +58,12 @@ def test_it_agrees_with_the_reference_whatever_the_blocks(monkeypatch, shape, st
     monkeypatch.setattr("texseg.measure.pieces._ITEMS_AT_ONCE", 7)
     for seed in range(3):
         labels = np.random.default_rng(seed).integers(0, 5, shape, np.uint8)
-        wanted = naive(labels, least, steps)
+        hints = labels * (np.random.default_rng(seed).random(shape) < 0.04 * seed)
+        wanted = naive(labels, least, steps, hints)
         with budgeted(100_000):
-            remove_small_regions(texseg.as_image(labels, spacing=steps), labels, least)
+            remove_small_regions(texseg.as_image(labels, spacing=steps), labels, least, hints)
         np.testing.assert_array_equal(labels, wanted)
+        np.testing.assert_array_equal(labels[hints > 0], hints[hints > 0])
 
 
 def test_every_route_gives_the_same_labels(tmp_path):

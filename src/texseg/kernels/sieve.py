@@ -8,7 +8,10 @@ from texseg.kernels.runs import root_of
 
 END = -1
 # ``first`` is its first pixel. Its links are a chain from ``head`` to ``tail``, and ``shared`` is scratch.
-NODE = np.dtype([("size", "f8"), ("first", "i8"), ("head", "i8"), ("tail", "i8"), ("shared", "i8")])
+NODE = np.dtype(
+    [("size", "f8"), ("first", "i8"), ("head", "i8"), ("tail", "i8"), ("shared", "i8"), ("painted", "?")],
+    align=True,
+)
 LINK = np.dtype([("own", "i8"), ("other", "i8"), ("boundary", "i8"), ("next", "i8")])
 
 
@@ -31,9 +34,9 @@ def connect(parents: Array, labels: Array, nodes: Array, links: Array, start: in
 
 @kernel
 def absorb(parents: Array, labels: Array, nodes: Array, links: Array, order: Array, limit: float) -> None:
-    """Give each region in ``order`` that is still smaller than ``limit`` to its best neighbour."""
+    """Give each region in ``order`` that is still smaller than ``limit``, and unpainted, to a neighbour."""
     for region in order:
-        if parents[region] != region or nodes[region]["size"] >= limit:
+        if parents[region] != region or nodes[region]["size"] >= limit or nodes[region]["painted"]:
             continue
         neighbours = _neighbours(parents, nodes, links, region)
         if not neighbours:
@@ -87,6 +90,7 @@ def _unite(parents: Array, nodes: Array, links: Array, one: int, other: int) -> 
     parents[other] = one
     root, joined = nodes[one], nodes[other]
     root["size"] += joined["size"]
+    root["painted"] |= joined["painted"]
     if root["head"] == END:
         root["head"], root["tail"] = joined["head"], joined["tail"]
     elif joined["head"] != END:

@@ -1,4 +1,4 @@
-"""Giving every region below a least size to its neighbour.
+"""Giving every region below a least size to its neighbour, unless it holds a hint.
 
 One walk through the labels finds which regions touch, the merging is done on that graph, and a second walk
 writes the outcome. Sizes and boundaries are whole numbers, so their sums do not depend on the blocks.
@@ -17,6 +17,7 @@ from texseg.base.threads import checkpoint
 from texseg.execution.spill import Spool
 from texseg.image.geometry import pixel_measure
 from texseg.image.image import Image
+from texseg.io import read_labels
 from texseg.kernels import sieve
 from texseg.measure.pieces import (
     Block,
@@ -50,14 +51,18 @@ def check_min_size(image: Image, min_size: float | str | None) -> None:
         raise TexsegError(f"{name_of(image)} is {problem.format(f'a min_size of {min_size}')}")
 
 
-def remove_small_regions(image: Image, labels: Any, min_size: float | str) -> None:
-    """Change ``labels``, any array of the image's label shape that can be read and written by window."""
+def remove_small_regions(image: Image, labels: Any, min_size: float | str, hints: Any = None) -> None:
+    """Change ``labels``, any array of the image's label shape that can be read and written by window.
+
+    A region that holds any of the ``hints`` keeps its class, however small it is.
+    """
     # Upright, so that ties go the same way however a file orders its voxels.
     upright, labels = in_space(image.upright()), image.upright_view(labels)
+    hints = None if hints is None else image.upright_view(read_labels(hints, image))
     weights, least = _in_whole_numbers(upright, min_size)
     size = block_size(upright.shape, chunks_of(labels))
     for plane in np.ndindex(upright.planes):
-        final, done = _final_labels(upright, labels, plane, size, weights, least), 0
+        final, done = _final_labels(upright, labels, hints, plane, size, weights, least), 0
         for region in blocks(upright.shape, size):
             checkpoint()
             block = labels[(*plane, *region)]
@@ -81,7 +86,7 @@ def _in_whole_numbers(image: Image, min_size: float | str) -> tuple[Array | None
 
 
 def _final_labels(
-    image: Image, labels: Any, plane: Shape, size: Shape, weights: Array | None, least: float
+    image: Image, labels: Any, hints: Any, plane: Shape, size: Shape, weights: Array | None, least: float
 ) -> Array:
     """The label that each piece ends with."""
     steps = np.array(image.spacing or (1.0,) * image.ndim)
@@ -89,6 +94,8 @@ def _final_labels(
     spools = [Spool(list_memory()) for _ in range(4)]
     for block in walk(lambda region: labels[(*plane, *region)], image.shape, size):
         nodes = _nodes(block, image.shape, weights)
+        if hints is not None:
+            nodes["painted"] = block.pieces.totals(hints[(*plane, *block.region)] != 0)[:, 0] > 0
         lists = block.numbers, block.pieces.labels, nodes, _links(block, nodes["size"] < least, faces)
         for spool, items in zip(spools, lists, strict=True):
             spool.append(items)
