@@ -10,6 +10,7 @@ from texseg.arrays import Array, Shape
 from texseg.methods.adaptive.ensemble import Start
 from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.metric import region_size
+from texseg.metrics import kappa
 from texseg.numerics.neighbours import least_index, one_hot
 from texseg.numerics.raster import block_means, repeated
 from texseg.study.window import Window
@@ -41,7 +42,7 @@ def position_priors(
     experts_labels = labels_of(logits)
 
     def trusted(scores: list[Array], weight: float) -> list[Array]:
-        trust = max(0, _kappa(labels_of(scores), experts_labels, n_classes)) ** 2
+        trust = max(0, kappa(labels_of(scores), experts_labels, ignore=None, as_numbered=True)) ** 2
         return [np.float32(weight * smoothness * trust) * each for each in scores]
 
     priors = trusted(
@@ -51,14 +52,6 @@ def position_priors(
         return priors
     merged = trusted(_merged(windows, tables, pitch, n_classes, seed), _MERGING)
     return [near + votes for near, votes in zip(priors, merged, strict=True)]
-
-
-def _kappa(first: Array, second: Array, n_classes: int) -> float:
-    """Cohen's: 1 for equal labels, and 0 for chance."""
-    chance = (
-        np.bincount(first, minlength=n_classes) @ np.bincount(second, minlength=n_classes) / len(first) ** 2
-    )
-    return float((np.mean(first == second) - chance) / (1 - chance + 1e-9))
 
 
 def _nearness(hints: Array, n_classes: int, stride: int) -> Array:
