@@ -151,7 +151,7 @@ def test_a_store_survives_a_replacement_that_is_interrupted(tmp_path, monkeypatc
     np.testing.assert_array_equal(io.read_labels(tmp_path / "a.zarr"), labels)
 
 
-@pytest.mark.parametrize("suffix", [".npy", ".nii", ".nii.gz", ".tif"])
+@pytest.mark.parametrize("suffix", [".npy", ".nii", ".nii.gz", ".nrrd", ".tif"])
 def test_a_volume_is_written_in_little_memory(tmp_path, rng, monkeypatch, suffix):
     labels = np.broadcast_to(rng.integers(0, 4, (200, 1, 300), np.uint8), (200, 150, 300))
     np.save(tmp_path / "stored.npy", labels)

@@ -64,7 +64,7 @@ NIFTI = Format("NIfTI", (".nii.gz", ".nii"), rb".{344}n[+i]1\0|.{4}n[+i]2\0", "n
 ANALYZE = Format("Analyze", (), rb"(\x5c\x01\0\0|\0\0\x01\x5c).{344}", "nifti", extra="medical",
                  labels_suffix=".nii.gz")
 NRRD = Format("NRRD", (".nrrd",), rb"NRRD", "nrrd", "nrrd", "medical",
-              labels_suffix=".nrrd", positions=("patient", "stage"))
+              labels_suffix=".nrrd", positions=("patient", "stage"), streamed=True)
 RTSTRUCT = Format("DICOM RTSTRUCT", (".rtstruct.dcm", "rtstruct.dcm"), writer="dicom.rtstruct",
                   extra="medical", positions=("patient",), holds_maps=False, outlines=True)
 DICOM = Format("DICOM", (".dcm",), rb".{128}DICM|[\x02\x08]\0[\0-\x18]\0", "dicom", "dicom.seg", "medical",

@@ -1,5 +1,6 @@
 """NRRD, attached or detached."""
 
+import gzip
 import io
 import json
 import re
@@ -170,12 +171,21 @@ def write(path: Path, product: Product) -> None:
     }
     if product.names:
         header["maps"] = json.dumps(product.names)
-    values, stored = product.arranged(axes)[...], io.BytesIO()
-    nrrd.write(stored, values, header, compression_level=3)
-    lines, _, voxels = stored.getvalue().partition(b"\n\n")
+    values = product.arranged(axes)
     segments = _segment_fields(product.classes, values.shape) if axes == "XYZ" else ""
     with path.open("wb") as file:
-        file.writelines([lines, f"\n{segments}\n".encode(), voxels])
+        file.writelines([_header_lines(header, values.shape, values.dtype), f"\n{segments}\n".encode()])
+        with gzip.GzipFile("", "wb", 3, file, mtime=0) as voxels:
+            for _, block in product.slabs(axes[::-1]):
+                voxels.write(block.data)
+
+
+def _header_lines(header: dict[str, Any], shape: Shape, dtype: np.dtype[Any]) -> bytes:
+    """pynrrd writes only whole arrays, so it is given one voxel, and the sizes are put right."""
+    stored = io.BytesIO()
+    nrrd.write(stored, np.zeros((1,) * len(shape), dtype), header | {"encoding": "gzip"})
+    lines = stored.getvalue().partition(b"\n\n")[0]
+    return re.sub(rb"(?m)^sizes: .*", f"sizes: {' '.join(map(str, shape))}".encode(), lines, count=1)
 
 
 def _segment_fields(classes: ClassTable, shape: Shape) -> str:
