@@ -20,13 +20,15 @@ from texseg.cli.inputs import Failures, Input, open_inputs
 from texseg.cli.options import Values
 from texseg.cli.plan import Plan, is_folder
 from texseg.cli.sharing import ShortPaths
-from texseg.cli.tables import ALL_IMAGES, BatchRegions, show_shares
-from texseg.cli.task import Outcome, Task, show_detail, show_sizes
+from texseg.cli.summaries import show_detail, show_shares, show_sizes
+from texseg.cli.tables import BatchRegions
+from texseg.cli.task import Outcome, Task
 from texseg.features import Deep
 from texseg.io.slices import in_natural_order, numbered_slices
 from texseg.model.fitted import Fitted
 from texseg.model.result import Result
 
+_ALL_IMAGES = "all images"  # in a table, in place of a file's name
 _FEWEST_SLICES = 8  # fewer numbered files are seldom a scan
 
 
@@ -43,12 +45,9 @@ def run(
 ) -> int:
     """Label every input that can be, and return the exit status. ``also_read`` are never replaced."""
     one_file = not (is_folder(wanted["output"]) or files.is_pattern(wanted["output"]))
-    if reading.get("stack"):
-        sources, reading = files.find_stacks(inputs, reading)
-    else:
-        sources = files.find_images(inputs, guides, prefer_series=one_file)
-        if model is None:
-            _tell_of_slices(sources, reading)
+    sources, reading = files.find_inputs(inputs, guides, reading, prefer_series=one_file)
+    if model is None and not reading.get("stack"):
+        _tell_of_slices(sources, reading)
     written = [name for name in wanted.values() if isinstance(name, str)]
     short = ShortPaths(sources, [*inputs, *also_read, *guides.values(), *written])
     outputs, failures = files.OutputGuard(overwrite, also_read), Failures(len(sources))
@@ -72,7 +71,7 @@ def run(
         if model or all(outcome.names for outcome in done):
             shares = texseg.class_shares(outcome.statistics for outcome in done)
             show_shares(shares)
-            rows += [{"file": ALL_IMAGES, **row} for row in shares]
+            rows += [{"file": _ALL_IMAGES, **row} for row in shares]
         _write_shared(shared["csv"], overwrite, partial(io.write_statistics, rows=rows))
     if "report" in shared:
         from texseg.report.sheet import is_same_sheet  # late, as most runs write no page

@@ -6,9 +6,11 @@ import click
 
 import texseg
 from texseg import datasets, metrics
-from texseg.cli import console, files, options, task
+from texseg.cli import console, files, options
 from texseg.cli.options import PATH, GroupedCommand, Values
 from texseg.cli.settings import FEATURES, METHODS, files_in
+from texseg.cli.summaries import show_sizes
+from texseg.cli.writers import write_bytes, write_overlay
 from texseg.measure.overlay import png
 from texseg.measure.sizes import class_sizes
 
@@ -36,11 +38,11 @@ def demo(folder: Path, overwrite: bool, features: Values, method: Values) -> Non
     mosaic, truth = datasets.mosaic(_SHAPE, _N_CLASSES, "photos")
     with console.progress() as progress:
         result = texseg.segment(mosaic, _N_CLASSES, features=feature, method=clustering, progress=progress)
-    task.write_bytes(mosaic_file, png(mosaic), overwrite)
-    task.write_bytes(truth_file, png(truth), overwrite)
+    write_bytes(mosaic_file, png(mosaic), overwrite)
+    write_bytes(truth_file, png(truth), overwrite)
     result.save(labels_file, overwrite)
-    task.write_overlay(result, overlay_file, overwrite)
+    write_overlay(result, overlay_file, overwrite)
 
-    task.show_sizes(mosaic_file, class_sizes(result.image, result.labels, result.model.classes))
+    show_sizes(mosaic_file, class_sizes(result.image, result.labels, result.model.classes))
     console.say(f"Accuracy: {metrics.accuracy(result.labels, truth):.1%}")
     console.say(f"The picture is {overlay_file}")

@@ -10,7 +10,7 @@ from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
 from texseg.cli.settings import FEATURES, METHODS, files_in
-from texseg.cli.task import write_record
+from texseg.cli.writers import write_record
 from texseg.model.recipe import Recipe
 
 

@@ -15,10 +15,10 @@ from texseg.base.wording import counted
 from texseg.cli import console
 from texseg.cli.options import Values
 from texseg.image.image import Image
-from texseg.io.formats import dicom_files
+from texseg.io.formats import dicom_files, is_named_as_output
 from texseg.io.side_files import header_beside
 
-LABELS, OVERLAY, RECORD = ".labels", ".overlay", ".record.json"
+RECORD = ".record.json"
 # Images that a folder's listing does not know. GDAL opens some of them, if they are named as inputs.
 _OTHER_IMAGES = {
     ".asc", ".avif", ".cr2", ".dm3", ".dm4", ".dng", ".ecw", ".emd", ".exr", ".fits", ".gif", ".heic",
@@ -28,11 +28,15 @@ _OTHER_IMAGES = {
 _PLACEHOLDER = re.compile(r"\{(name|folder)\}")
 
 
-def find_images(arguments: Iterable[Path], guides: Values, prefer_series: bool = False) -> list[Path]:
-    """Each input once, with a folder of images replaced by those images.
+def find_inputs(
+    arguments: Sequence[Path], guides: Values, reading: Values, prefer_series: bool
+) -> tuple[list[Path], Values]:
+    """Each input once, with a folder of images replaced by those images; and the options to read them with.
 
     With ``prefer_series``, a folder that is mostly DICOM files stands for that scan alone.
     """
+    if reading.get("stack"):
+        return _stacks(arguments, reading)
     found: dict[str, Path] = {}
     for argument in arguments:
         paths = [argument]
@@ -41,10 +45,10 @@ def find_images(arguments: Iterable[Path], guides: Values, prefer_series: bool =
                 paths = _listed(argument, guides, prefer_series)
         for path in paths:
             found.setdefault(_absolute(path), path)
-    return list(found.values())
+    return list(found.values()), reading
 
 
-def find_stacks(arguments: Sequence[Path], reading: Values) -> tuple[list[Path], Values]:
+def _stacks(arguments: Sequence[Path], reading: Values) -> tuple[list[Path], Values]:
     """The inputs and reading options for ``--stack``: each folder is a volume, and files are one together."""
     folders = [path for path in arguments if path.is_dir()]
     if len(folders) == len(arguments):
@@ -61,7 +65,7 @@ def _listed(folder: Path, guides: Values, prefer_series: bool) -> list[Path]:
     kept = [
         path
         for path in images
-        if path == folder or not (io.stem(path).endswith((LABELS, OVERLAY)) or _absolute(path) in guiding)
+        if path == folder or not (is_named_as_output(path) or _absolute(path) in guiding)
     ]
     unread = {path for path in folder.iterdir() if path.suffix.lower() in _OTHER_IMAGES} - {*images}
     unread = {path for path in unread if not (path.name.startswith(".") or header_beside(path))}

@@ -12,7 +12,7 @@ from texseg.cli import console, files, options
 from texseg.cli.inputs import Failures, open_inputs
 from texseg.cli.options import PATH, GroupedCommand, OptionGroup, Values
 from texseg.cli.settings import FEATURES, METHODS, files_in, on_the_grid, recipe_of
-from texseg.cli.task import chosen_detail, show_detail
+from texseg.cli.summaries import chosen_detail, show_detail
 
 
 @OptionGroup("fitting", "Classes", *options.fitting.options, options.CHECK_UNITS)
@@ -43,10 +43,7 @@ def fit(
     An input is an image file, a DICOM folder, a Zarr store or a folder of images.
     """
     recipe = recipe_of(fitting, features, method)
-    if reading.get("stack"):
-        sources, reading = files.find_stacks(inputs, reading)
-    else:
-        sources = files.find_images(inputs, guides, prefer_series=True)
+    sources, reading = files.find_inputs(inputs, guides, reading, prefer_series=True)
     files.refuse_image_name(output)
     if files.is_pattern(method.get("contour", "")):
         raise click.UsageError("--contour takes one file for the whole study")

@@ -13,7 +13,7 @@ from texseg import io
 from texseg.cli import files, resume
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
-from texseg.io.formats import OUTLINE_SUFFIXES
+from texseg.io.formats import LABELS, OUTLINE_SUFFIXES, OVERLAY
 
 _FOR_EACH_INPUT = {
     "confidence": "--confidence",
@@ -89,12 +89,12 @@ class Plan:
             return files.beside(path(output), ending)
 
         output = self._wanted["output"]
-        labels = beside(files.LABELS + io.default_suffix(given.image)) if self._into_folder else path(output)
+        labels = beside(LABELS + io.default_suffix(given.image)) if self._into_folder else path(output)
         paths = {"labels": labels}
         if io.output_suffix(labels) == ".npy":  # the one format with no room for the record
             paths["record"] = beside(files.RECORD)
         if self._wanted.get("overlay", True):
-            paths["overlay"] = beside(f"{files.OVERLAY}.png")
+            paths["overlay"] = beside(f"{OVERLAY}.png")
         # The report before the maps, which would otherwise be held while it previews other classes.
         kinds = [kind for kind in (*_SHAREABLE, *_FOR_EACH_INPUT) if kind not in self.shared]
         return paths | {kind: path(self._wanted[kind]) for kind in kinds if kind in self._wanted}

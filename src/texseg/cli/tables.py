@@ -1,4 +1,4 @@
-"""The table of regions, which may be far longer than memory would hold, and a study's shares."""
+"""The table of regions, which may be far longer than memory would hold."""
 
 import itertools
 import pickle
@@ -9,24 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from texseg.base.wording import counted
-from texseg.cli import console
 from texseg.image.classes import ClassTable
 from texseg.image.image import Image
 from texseg.io.tables import write_table
 from texseg.io.xarrays import bare
 from texseg.measure.regions import Columns, region_table, rows_of
 
-ALL_IMAGES = "all images"  # in place of a file's name
 _KEPT_BYTES = 2**22  # of a batch's table, before it goes to disk
-
-
-def show_shares(shares: list[dict[str, Any]]) -> None:
-    """Those of each time point are left to the table."""
-    if shares and all("time" not in row and row["images"] > 1 for row in shares):
-        console.say(f"Mean share of {counted(shares[0]['images'], 'image')}, with its 95% interval:")
-        layout = "{share:6.1%}  ({share low:.1%} to {share high:.1%})"
-        console.table([(row["name"], layout.format_map(row)) for row in shares])
 
 
 def regions_in(file: str, image: Image, labels: Any, classes: ClassTable) -> Iterator[Columns]:

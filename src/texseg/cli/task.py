@@ -1,7 +1,6 @@
 """Labelling one input and writing what was asked for, here or on a cluster's worker."""
 
-import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,18 +12,17 @@ import texseg
 from texseg import io
 from texseg.base.errors import Cancelled
 from texseg.base.memory import budgeted, parse_memory
-from texseg.base.sizes import format_size
 from texseg.base.views import View
-from texseg.base.wording import counted
 from texseg.cli import console, resume
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
+from texseg.cli.summaries import chosen_detail
 from texseg.cli.tables import regions_in, write_regions
+from texseg.cli.writers import write_overlay, write_record
 from texseg.execution.spill import new_store
 from texseg.image.classes import ClassTable, class_table
 from texseg.image.image import Image
 from texseg.io.output import warn_of_lost_position
-from texseg.measure.overlay import overlay_png
 from texseg.measure.regions import Columns
 from texseg.measure.sizes import ClassSize, class_sizes
 from texseg.measure.statistics import class_statistics
@@ -157,42 +155,6 @@ def segment_with(image: Image, *, method: Any, contour: Any = None, **options: A
     return texseg.segment(image, method=method, **options)
 
 
-def chosen_detail(record: Values) -> str | None:
-    has_a_choice = record["detail"] == "auto" and record["features"]["name"] == "texture"
-    return record.get("detail_found") if has_a_choice else None
-
-
-def show_detail(detail: str | None, how: str = "add") -> None:
-    """One line on the reading that was chosen, and how to get the other."""
-    meanings = {"fine": "phases to the pixel", "coarse": "regions of one texture"}
-    if detail:
-        other = "coarse" if detail == "fine" else "fine"
-        console.say(f"Detail: {detail} ({meanings[detail]}). For {meanings[other]}, {how} --detail {other}")
-
-
-def show_sizes(name: object, sizes: Sequence[ClassSize], inks: Sequence[str] = ()) -> None:
-    console.say(f"{name}: {counted(len(sizes), 'class')}")
-    painted = [f"  painted {ink}" for ink in inks] + [""] * len(sizes)
-    largest = max(size.extent for size in sizes)
-    extents = [f"  {format_size(size.extent, size.unit, largest)}" if size.unit else "" for size in sizes]
-    width = max(map(len, extents))
-    console.table(
-        [
-            (size.label_class.name, f"{size.share:6.1%}{extent:>{width}}{ink}")
-            for size, extent, ink in zip(sizes, extents, painted, strict=False)
-        ]
-    )
-
-
-def write_bytes(path: Path, content: bytes, overwrite: bool) -> None:
-    with io.atomic_output(path, overwrite) as draft:
-        draft.write_bytes(content)
-
-
-def write_overlay(result: Result, path: Path, overwrite: bool) -> None:
-    write_bytes(path, overlay_png(result.image, result.labels, result.model.classes), overwrite)
-
-
 def _confidence(result: Result, progress: console.Progress | None) -> tuple[Any, list[str]]:
     axes = result.image.axes
     return View(result.find_confidence(progress), axes, "C" + axes), ["confidence"]  # it may lie on disk
@@ -200,10 +162,6 @@ def _confidence(result: Result, progress: console.Progress | None) -> tuple[Any,
 
 def _probabilities(result: Result, progress: console.Progress | None) -> tuple[Any, list[str]]:
     return result.find_probabilities(progress), [entry.name for entry in result.model.classes]
-
-
-def write_record(record: Values, path: Path, overwrite: bool) -> None:
-    write_bytes(path, json.dumps(record, indent=2).encode() + b"\n", overwrite)
 
 
 _MAPS = {"confidence": _confidence, "probabilities": _probabilities}

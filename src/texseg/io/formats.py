@@ -15,6 +15,7 @@ from texseg.io.atomic import SIDE_FILES, PathLike, is_zarr, is_zarr_labels
 from texseg.io.side_files import header_beside
 
 GZIP = b"\x1f\x8b"
+LABELS, OVERLAY = ".labels", ".overlay"  # what a batch adds to an input's name, before the format's ending
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,10 @@ def images_in(folder: Path) -> list[Path]:
     if DICOM not in found.values():
         return images or [folder]
     return [folder, *(e for e in images if found[e] is not DICOM and e.suffix.lower() not in DICOM.suffixes)]
+
+
+def is_named_as_output(path: Path) -> bool:
+    return stem(path).endswith((LABELS, OVERLAY))
 
 
 def dicom_files(folder: Path) -> Iterator[Path]:

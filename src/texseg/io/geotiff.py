@@ -18,8 +18,8 @@ from texseg.image.classes import ClassTable
 from texseg.io.names import given_names, one_line
 from texseg.io.product import Product
 from texseg.io.tiff_store import segments_of
+from texseg.io.tiff_writer import CLASSIC_BYTES, TILE
 
-TILE = 256
 _CACHE_BYTES = 2**24  # GDAL keeps written tiles until its cache is full, by default at 5% of all memory
 
 
@@ -31,7 +31,7 @@ def write(path: Path, product: Product) -> None:
         "driver": "GTiff", "count": count, "height": height, "width": width, "dtype": values.dtype,
         "nodata": math.nan if product.names else 0, "interleave": "band", "compress": "deflate", "zlevel": 1,
         "tiled": True, "blockxsize": TILE, "blockysize": TILE,
-        "bigtiff": "yes" if math.prod(values.shape) * values.dtype.itemsize > 2**32 - 2**28 else "no",
+        "bigtiff": "yes" if math.prod(values.shape) * values.dtype.itemsize > CLASSIC_BYTES else "no",
     }  # fmt: skip
     with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
         for plane in np.ndindex(values.shape[:2]):

@@ -13,7 +13,7 @@ from texseg.base.errors import TexsegError, reading
 from texseg.image.image import ChannelAxis, Image, bare_image
 from texseg.image.spacing import Spacing
 from texseg.io.atomic import PathLike
-from texseg.io.formats import DICOM, format_of, images_in, stem
+from texseg.io.formats import DICOM, format_of, images_in, is_named_as_output
 from texseg.io.series import choose_series
 from texseg.io.slices import in_natural_order, numbered_slices, stack_slices
 from texseg.io.xarrays import is_xarray, xarray_image
@@ -75,15 +75,20 @@ def read(
     >>> image.shape, image.n_channels, image.spacing, image.unit
     ((48, 64), 1, (0.5, 0.5), 'um')
     """
-    if stack:
-        image = open_stack(path, series, channel_axis)
-    elif isinstance(path, str | os.PathLike):
-        image = open_image(Path(path), series, channel_axis)
-    else:
+    if not (stack or isinstance(path, str | os.PathLike)):
         raise TexsegError(
             "read takes one path, or a list of slices with stack=True; for arrays, use as_image"
         )
-    return as_image(image, channels=channels, time=time, slices=slices, spacing=spacing)
+    return as_image(
+        path,
+        channels=channels,
+        series=series,
+        time=time,
+        slices=slices,
+        channel_axis=channel_axis,
+        spacing=spacing,
+        stack=stack,
+    )
 
 
 def as_image(
@@ -152,7 +157,7 @@ def open_stack(paths: Any, series: int | str | None = None, channel_axis: Channe
     folder = files[0] if files[0].is_dir() and len(files) == 1 else None
     with reading(folder):
         if folder:
-            files = [file for file in images_in(folder) if not stem(file).endswith((".labels", ".overlay"))]
+            files = [file for file in images_in(folder) if not is_named_as_output(file)]
             if files == [folder]:  # a DICOM series or a Zarr store, which has an order of its own
                 return open_image(folder, series, channel_axis)
             files = numbered_slices(files)

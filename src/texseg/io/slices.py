@@ -11,7 +11,9 @@ import numpy as np
 from texseg.arrays import Array, Region
 from texseg.base.boxes import region_shape
 from texseg.base.errors import TexsegError, reading
+from texseg.base.limits import describe
 from texseg.base.views import LazyArray, rearrange
+from texseg.base.wording import counted
 from texseg.image.geometry import MapGrid, describe_grid
 from texseg.image.image import Image
 from texseg.io import stores
@@ -82,10 +84,8 @@ def stack_slices(slices: Sequence[Image]) -> Image:
 
 
 def _describe(image: Image) -> str:
-    grid = (
-        describe_grid(image) if isinstance(image.geometry, MapGrid) else "×".join(map(str, image.label_shape))
-    )
-    return f"{grid} with {image.n_channels} channel{'s' * (image.n_channels > 1)} of {image.dtype}"
+    grid = describe_grid(image) if isinstance(image.geometry, MapGrid) else describe(image.label_shape)
+    return f"{grid} with {counted(image.n_channels, 'channel')} of {image.dtype}"
 
 
 class _Slices(LazyArray):

@@ -27,9 +27,8 @@ from texseg.io.tiff_store import open_series, open_tiff, segments_of
 
 GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 GDAL_METADATA, GDAL_NODATA = 42112, 42113
-_SIDE_IMAGES = (
-    r"Thumbnail|Label|Macro|Overview|(?i:thumbnail|label|macro|overview) image"  # of a scanned slide
-)
+# Of a scanned slide.
+_SIDE_IMAGES = r"Thumbnail|Label|Macro|Overview|(?i:thumbnail|label|macro|overview) image"
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported here, in one line
 

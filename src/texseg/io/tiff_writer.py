@@ -21,7 +21,7 @@ from texseg.io.product import Product
 
 TILE = 256
 LARGEST_PAGE = 4096**2  # above this, pages are tiled; below it they are not, as ImageJ opens no tiles
-_CLASSIC_BYTES = 2**32 - 2**28
+CLASSIC_BYTES = 2**32 - 2**28  # more takes a BigTIFF
 
 
 def write(path: Path, product: Product) -> None:
@@ -30,7 +30,7 @@ def write(path: Path, product: Product) -> None:
         RASTER.load("geotiff").write(path, product)
         return
     values = product.arranged(product.present("TZCYX"))
-    big = math.prod(values.shape) * values.dtype.itemsize > _CLASSIC_BYTES
+    big = math.prod(values.shape) * values.dtype.itemsize > CLASSIC_BYTES
     tiled = math.prod(values.shape[-2:]) > LARGEST_PAGE
     options: dict[str, Any] = {"photometric": "minisblack", "extratags": []}
     flavour: dict[str, Any]

@@ -11,9 +11,11 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.base.errors import TexsegError
+from texseg.base.limits import MAX_CLASSES
 from texseg.image.classes import usual_name
 from texseg.io.annotations.drawing import Feature
 from texseg.io.names import Names, given_names, is_code, one_line, sorted_names
+from texseg.metrics import MAX_LABELS
 
 Column = list[str | None]  # a field's value for each feature, as text
 
@@ -22,8 +24,6 @@ _LIKELY = ("class", "classification", r".*(class|label|categor|cover|lulc).*|typ
 _NAME_FIELD = r"(class|c|cover|label)?_?name|classification|label"
 _SERIAL_FIELD = r"(f|o|object|ogc_f)?id"
 _MOST_SKIPPED = 20  # with more numbers unused, they are codes, such as 10, 20, 30
-_HIGHEST_NUMBER = 255
-_MOST_CLASSES = 4096  # as many as can be scored
 
 
 def columns_of(features: Sequence[Feature]) -> dict[str, Column]:
@@ -94,7 +94,7 @@ def numbered(column: Column, naming: Column | None, shown: Array) -> tuple[Array
     """Each feature's class number, 0 unless it has a class and is ``shown``, and the classes' names."""
     values = {column[index] for index in shown.tolist()}
     present = [value for value in values if value is not None]
-    if len(present) > _MOST_CLASSES:
+    if len(present) > MAX_LABELS:
         raise TexsegError(
             f"its class field has {len(present):,} different values: choose another with #FIELD"
         )
@@ -121,7 +121,7 @@ def _are_class_numbers(column: Column, naming: Column | None) -> bool:
         name == usual_name(int(value)) for value, name in zip(column, naming, strict=True) if value
     )
     skips_few = is_ours or max(numbers) - len(numbers) <= _MOST_SKIPPED
-    return min(numbers) >= 1 and max(numbers) <= _HIGHEST_NUMBER and skips_few
+    return min(numbers) >= 1 and max(numbers) <= MAX_CLASSES and skips_few
 
 
 def _gives_names(numbers: Column, names: Column) -> bool:

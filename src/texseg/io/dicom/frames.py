@@ -124,9 +124,7 @@ def _is_calibrated(find: Callable[..., Any]) -> bool:
     if find("RealWorldValueSlope", "RealWorldValueLUTData") is not None:
         codes = find("MeasurementUnitsCodeSequence", default=[])
         return any(is_physical(code.get("CodeValue")) for code in codes)
-    if (
-        find("Modality") == "CT" and find("RescaleType") is None
-    ):  # which the standard asks for unless it is HU
+    if find("Modality") == "CT" and find("RescaleType") is None:  # which only Hounsfield units may leave out
         return find("RescaleIntercept") is not None and "LOCALIZER" not in find("ImageType", default=())
     tables = find("ModalityLUTSequence", default=[])
     stated = [find("Units", "DoseUnits", "RescaleType"), *(table.get("ModalityLUTType") for table in tables)]

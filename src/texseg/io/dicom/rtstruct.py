@@ -70,9 +70,8 @@ def write(path: Path, product: Product) -> None:
             ROIGenerationAlgorithm="SEMIAUTOMATIC" if product.record.get("hints") else "AUTOMATIC",
         )
         if len(frames) > 1:
-            roi.ROIVolume = (
-                f"{n_voxels[one.number] * float(pixel_measure(product.like) or 0) / 1000:.8g}"  # mL
-            )
+            millilitres = n_voxels[one.number] * float(pixel_measure(product.like) or 0) / 1000
+            roi.ROIVolume = f"{millilitres:.8g}"
         drawn = _item(ReferencedROINumber=one.number, ROIDisplayColor=list(one.colour))
         if contours[one.number]:
             drawn.ContourSequence = contours[one.number]

@@ -64,9 +64,8 @@ def read(path: Path, like: Image) -> Layer:
 def _contours(roi: Dataset, to_voxels: Array) -> Contours:
     found = []
     for contour in roi.get("ContourSequence") or []:
-        stored = contour.get_item(
-            "ContourData"
-        )  # as bytes, since pydicom would make an object of each number
+        # As bytes, since pydicom would make an object of each number.
+        stored = contour.get_item("ContourData")
         if stored is not None and stored.value:
             points = np.array(stored.value.strip(b" \0").split(b"\\"), float).reshape(-1, 3)
             closed = str(contour.get("ContourGeometricType", "CLOSED")).startswith("CLOSED")

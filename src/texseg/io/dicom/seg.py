@@ -1,6 +1,5 @@
 """Writing DICOM SEG, which carries the patient's identifiers."""
 
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.valuerep import format_number_as_ds
 
+from texseg.base.version import __version__
 from texseg.image.classes import ClassTable
 from texseg.image.image import Image
 from texseg.io.dicom.derived import MAY_BE_EMPTY, add_record, check_source, long_strings, read_record
@@ -40,19 +40,18 @@ def write(path: Path, product: Product) -> None:
         planes = np.zeros((count, *labels.shape[1:]), np.uint8)
         planes[[frame.index for frame in frames]] = labels
         labels = planes
-    release = version("texseg")
     segmentation = highdicom.seg.Segmentation(
         sources,
         labels,
         "BINARY",
-        _segments(product.classes, release),
+        _segments(product.classes),
         series_instance_uid=highdicom.UID(),
         series_number=int(sources[0].get("SeriesNumber") or 0) % 10**6 + 1000,
         sop_instance_uid=highdicom.UID(),
         instance_number=1,
         manufacturer="texseg",
         manufacturer_model_name="texseg",
-        software_versions=release,
+        software_versions=__version__,
         device_serial_number="0",
         series_description="Texture classes",
         content_label="TEXSEG",
@@ -119,8 +118,10 @@ def _remove_positions(segmentation: Dataset) -> None:
         content.DimensionIndexValues = content.DimensionIndexValues[0]
 
 
-def _segments(classes: ClassTable, release: str) -> list[Any]:
-    algorithm = highdicom.AlgorithmIdentificationSequence("texseg", codes.cid7162.ClusterAnalysis, release)
+def _segments(classes: ClassTable) -> list[Any]:
+    algorithm = highdicom.AlgorithmIdentificationSequence(
+        "texseg", codes.cid7162.ClusterAnalysis, __version__
+    )
     return [
         highdicom.seg.SegmentDescription(
             one.number,
