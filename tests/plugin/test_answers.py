@@ -166,3 +166,33 @@ def test_a_file_keeps_its_data_bar_and_takes_the_layer_s_scale(viewer, widget, t
     segment(widget, 2, plain=True)
     image = widget.last[1].image
     assert (image.data_bar, image.spacing, image.unit) == (6, (25, 25), "nm")
+
+
+def test_the_reader_asks_which_series(viewer, widget, tmp_path, monkeypatch):
+    from qtpy.QtWidgets import QInputDialog
+
+    with tifffile.TiffWriter(path := tmp_path / "two.ome.tif") as file:
+        file.write(GRAINS, metadata={"Name": "whole"})
+        file.write(GRAINS[:40], metadata={"Name": "top"})
+    monkeypatch.setattr(QInputDialog, "getItem", lambda _, title, label, items, *rest: (items[1], True))
+    (layer,) = viewer.open(path, plugin="texseg")
+    np.testing.assert_array_equal(layer.data, GRAINS[:40])
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("", False))
+    with pytest.raises(texseg.TexsegError, match="it holds 2 series"):
+        viewer.open(path, plugin="texseg")
+
+
+def test_a_long_status_is_shown_whole(widget):
+    from qtpy.QtWidgets import QApplication
+
+    def height_after(text):
+        widget.status.say(text)
+        for _ in range(3):
+            QApplication.processEvents()
+        return message.height()
+
+    message = widget.status.message
+    usual = height_after("Done.")
+    assert height_after("a warning of many words, " * 20) >= message.heightForWidth(message.width()) > usual
+    assert widget.horizontalScrollBar().maximum() == 0
+    assert height_after("Done.") == usual

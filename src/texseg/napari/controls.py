@@ -74,13 +74,13 @@ class SettingsForm(QWidget):
         self.kind.currentTextChanged.connect(self._rebuild)
         self._rebuild(default)
 
-    def value(self, **arrays: Any) -> Any:
+    def value(self) -> Any:
         """The settings object. An empty row keeps its default."""
         kind = self.kind.currentText()
         entered = {name: _entered(editor) for name, editor in self.editors.items()}
         given = {name: value for name, value in entered.items() if value != ""}
         try:
-            return self._kinds[kind](**given, **arrays)
+            return self._kinds[kind](**given)
         except TexsegError:
             raise
         except (TypeError, ValueError) as error:

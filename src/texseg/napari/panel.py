@@ -5,7 +5,7 @@ import inspect
 
 from napari import Viewer
 from napari.layers import Image, Labels, Points, Shapes
-from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtCore import QSignalBlocker, QSize, Qt
 from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -34,6 +34,7 @@ class Panel(QScrollArea):
 
     def __init__(self, viewer: Viewer) -> None:
         super().__init__()
+        self._controls = QWidget()
         self.image = LayerChoice(viewer, (Image,))
         self.slices = QCheckBox("Slice by slice")
         self.slices.setToolTip("Label each slice, or time point, on its own under one model.")
@@ -129,12 +130,17 @@ class Panel(QScrollArea):
             self.count.setValue(n_classes)
         self.count_text.setNum(n_classes)
 
+    def minimumSizeHint(self) -> QSize:
+        """Wide enough, in any font, that the scroll bar hides no control and no end of a line."""
+        bar = 2 * self.verticalScrollBar().sizeHint().width()  # napari's theme gives it margins
+        width = self._controls.minimumSizeHint().width() + bar
+        return QSize(width, super().minimumSizeHint().height())
+
     def _lay_out(self) -> None:
-        self.setWidget(QWidget())
+        self.setWidget(self._controls)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setMinimumWidth(330)
-        form = QFormLayout(self.widget())
+        form = QFormLayout(self._controls)
         form.addRow("Image", self.image)
         form.addRow(self.slices)
         form.addRow(self.channels)

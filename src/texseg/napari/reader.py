@@ -4,13 +4,16 @@ import math
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import napari
 import numpy as np
 from napari.layers import Image
 
 import texseg
+from texseg.io.series import series_offered
 from texseg.napari.grids import Array, check_fits
 
 ORIGIN = "texseg origin"  # in a layer's metadata
@@ -34,8 +37,7 @@ def reader_of(path: str | list[str]) -> Callable[[str | list[str]], list[LayerDa
 def read_layers(path: str | list[str]) -> list[LayerData]:
     """A layer for each channel, on the file's own axes. Several files are the slices of one volume."""
     paths = [Path(path)] if isinstance(path, str) else list(map(Path, path))
-    stack = len(paths) > 1 or paths[0].is_dir()
-    image, name = texseg.read(paths if stack else paths[0], stack=stack), texseg.io.stem(paths[0])
+    image, name = _open(paths), texseg.io.stem(paths[0])
     check_fits(name, image.label_shape)
     values, valid = _pixels(image)
     options: dict[str, Any] = {
@@ -60,6 +62,30 @@ def read_layers(path: str | list[str]) -> list[LayerData]:
             style["blending"] = "translucent" if colour == "gray" else "additive"
         layers.append(layer(values[channel], channel, **style))
     return layers
+
+
+def _open(paths: list[Path]) -> texseg.Image:
+    stack = len(paths) > 1 or paths[0].is_dir()
+    read = partial(texseg.read, paths if stack else paths[0], stack=stack)
+    try:
+        return read()
+    except texseg.TexsegError as error:
+        if (series := _ask_for_series(series_offered(error), paths[0].name)) is None:
+            raise
+    return read(series=series)
+
+
+def _ask_for_series(choices: Sequence[str], name: str) -> int | None:
+    """``None`` if the user cancels, or if napari has no window on show, as in a script."""
+    if not choices or napari.current_viewer() is None:
+        return None
+    from qtpy.QtWidgets import QApplication, QInputDialog  # late, as a script can read with no Qt
+
+    if not (shown := [window for window in QApplication.topLevelWidgets() if window.isVisible()]):
+        return None
+    parent = QApplication.activeWindow() or shown[0]
+    choice, accepted = QInputDialog.getItem(parent, name, "Which series?", choices, 0, False)
+    return choices.index(choice) if accepted else None
 
 
 def file_behind(layers: Sequence[Image]) -> texseg.Image | None:

@@ -112,7 +112,7 @@ class Status(QWidget):
             self.say(self._if_stopped)
         else:
             self.say(
-                outcome if isinstance(outcome, str) else " ".join([self._then(*outcome), *self._warnings])
+                outcome if isinstance(outcome, str) else "\n".join([self._then(*outcome), *self._warnings])
             )
 
     def _errored(self, error: Exception) -> None:
