@@ -3,11 +3,12 @@
 import re
 from pathlib import Path
 
+import nrrd
 import numpy as np
 import pytest
 import rasterio
 import tifffile
-from cli_helpers import QUICK, load, snapshot
+from cli_helpers import QUICK, load
 from io_helpers import geotiff
 
 import texseg
@@ -56,13 +57,12 @@ def test_a_batch_needs_a_name_for_each_and_replaces_nothing(cli, picture, hints)
         assert tiff.asarray()[:, 24, 5].argmax() == 2
 
 
-def test_maps_too_large_for_a_format_are_refused_before_any_work(cli, hints, monkeypatch):
+def test_maps_may_be_larger_than_what_can_be_held_whole(cli, hints, monkeypatch):
     monkeypatch.setattr(limits, "MAX_DECODED_BYTES", 8 * hints.size)
-    before = snapshot()
-    line = f"segment in.png -o a.tif -k 3 {QUICK}"
-    assert "p.nrrd" in cli(f"{line} --probabilities p.nrrd", 1).remarks[-1]
-    assert snapshot() == before
-    cli(f"{line} --confidence c.nrrd")
+    line = f"segment in.png -o a.tif -k 3 {QUICK} --overwrite"
+    for name in ("p.nrrd", "p.npy"):
+        cli(f"{line} --probabilities {name}")
+    np.testing.assert_array_equal(nrrd.read("p.nrrd")[0].transpose(0, 2, 1), np.load("p.npy"))
 
 
 def test_no_line_speaks_of_a_reading_or_of_k(cli, hints):

@@ -53,8 +53,7 @@ def run(
     outputs, failures = files.OutputGuard(overwrite, also_read), Failures(len(sources))
     memory = parse_memory(execution.get("memory"))
     settings = resume.digest(label.keywords, model.digest if model else "", memory)
-    n_classes = model.n_classes if model else label.keywords.get("n_classes")
-    plan = Plan(sources, wanted, outputs, settings, overwrite, n_classes if isinstance(n_classes, int) else 1)
+    plan = Plan(sources, wanted, outputs, settings, overwrite)
     opened = open_inputs(sources, guides, reading, outputs, failures)
     planned = _planned([replace(given, name=short.name(given.source)) for given in opened], plan, failures)
 

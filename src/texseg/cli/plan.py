@@ -21,6 +21,7 @@ _FOR_EACH_INPUT = {
     "polygons": "--polygons",
     "model": "--save-model",
 }
+_HOLDS_MAPS = {"labels": False, "polygons": False, "confidence": True, "probabilities": True}
 _SHAREABLE = ("csv", "regions", "report")
 _PARENT = operator.attrgetter("parent")
 
@@ -35,9 +36,7 @@ class Plan:
         outputs: files.OutputGuard,
         settings: str,
         overwrite: bool,
-        fewest_classes: int,
     ) -> None:
-        self._n_maps = {"labels": 0, "polygons": 0, "confidence": 1, "probabilities": fewest_classes}
         self._wanted, self._outputs = wanted, outputs
         self._into_folder = is_folder(wanted["output"])
         # A folder may gain images, so even its first one's labels say which run made them.
@@ -67,9 +66,9 @@ class Plan:
     def with_outputs(self, given: Input) -> Input:
         """An input with the names of its outputs, each of which has been checked."""
         given = replace(given, outputs=self._paths(given))
-        for kind, n_maps in self._n_maps.items():
+        for kind, holds_maps in _HOLDS_MAPS.items():
             if kind in given.outputs:
-                io.check_format(given.outputs[kind], given.image, maps=n_maps)
+                io.check_format(given.outputs[kind], given.image, maps=holds_maps)
         labelled = bool(self.resumes and self.settings and resume.earlier_record(given, self.settings))
         unrecorded = self.resumes and resume.lacks_record(given)
         for kind, path in given.outputs.items():

@@ -22,7 +22,6 @@ from texseg.io.pyramids import PyramidLevel
 from texseg.io.xarrays import bare
 
 _COMPUTED_BYTES = 2**26  # of a Dask array, at a time
-_MAP_BYTES = 4
 
 
 def write_labels(
@@ -134,8 +133,8 @@ def check_format(path: PathLike, like: Image, maps: int = 0) -> Format:
                 f"{suffix} holds one flat image, but the labels are {limits.describe(like.label_shape)}: "
                 f"use {default_suffix(like)}"
             )
-        if not chosen.streamed:
-            limits.check_decoded_size(like.label_shape, _MAP_BYTES * maps or 1)
+        if not chosen.streamed:  # such a format holds only labels, which are bytes
+            limits.check_decoded_size(like.label_shape, 1)
         writer = chosen.load(chosen.writer)
         if chosen in (DICOM, RTSTRUCT):
             writer.check(like)
