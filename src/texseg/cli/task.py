@@ -1,7 +1,7 @@
 """Labelling one input and writing what was asked for, here or on a cluster's worker."""
 
-import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,17 @@ import texseg
 from texseg import io
 from texseg.base.errors import Cancelled
 from texseg.base.memory import budgeted, parse_memory
-from texseg.base.sizes import format_size
 from texseg.base.views import View
-from texseg.base.wording import counted
 from texseg.cli import console, resume
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
+from texseg.cli.summaries import chosen_detail
 from texseg.cli.tables import regions_in, write_regions
+from texseg.cli.writers import write_overlay, write_record
 from texseg.execution.spill import new_store
 from texseg.image.classes import ClassTable, class_table
 from texseg.image.image import Image
-from texseg.measure.overlay import overlay_png
+from texseg.io.output import warn_of_lost_position
 from texseg.measure.regions import Columns
 from texseg.measure.sizes import ClassSize, class_sizes
 from texseg.measure.statistics import class_statistics
@@ -40,9 +40,7 @@ class Outcome:
     names: list[str] = field(default_factory=list)  # those that were given
     chosen_detail: str | None = None  # the reading, if the run was left to choose it
     statistics: list[dict[str, Any]] = field(default_factory=list)
-    regions: list[Columns] = field(
-        default_factory=list
-    )  # its part of the batch's table, until that is spooled
+    regions: list[Columns] = field(default_factory=list)  # its part of the batch's table, until spooled
     entry: Any = None  # its part of the contact sheet
     was_finished: bool = False  # by an earlier try of the batch
 
@@ -61,8 +59,9 @@ class Task:
     has_network: bool  # which is too large for several processes to hold
 
     def __call__(self, given: Input, progress: console.Progress | None = None) -> Outcome:
+        warnings: list[str] = []
         # A cluster's worker does not inherit the command's budget.
-        with budgeted(self._memory), console.collected_warnings() as warnings:
+        with budgeted(self._memory), console.warnings_to(warnings.append):
             try:
                 return replace(self._run(given, progress), warnings=warnings)
             except Cancelled:
@@ -85,20 +84,21 @@ class Task:
         resume.tidy(given)
         missing = resume.unfinished(given)
         if record and not missing and (labels := resume.stored_labels(given)) is not None:
+            resume.warn_again(given, record)
+            warn_of_lost_position(given.outputs["labels"], given.image)
             return replace(
                 self._outcome(given, *_as_recorded(given.image, record), labels, record), was_finished=True
             )
         store = new_store(given.image.label_shape, np.uint8, self._memory)
         result = self._result(given, store, progress)
         resume.check_same(given, result.labels)
+        warn_of_lost_position(given.outputs["labels"], given.image)
         return self._complete(given, result, missing, record is not None, progress)
 
     def _result(self, given: Input, out: Any, progress: console.Progress | None) -> Result:
-        image = given.image
-        if self.settings:
-            image = replace(image, provenance={resume.FINGERPRINT: resume.fingerprint(given, self.settings)})
         options = given.guides | self.execution
-        return self.label(image, **options, out=out, overwrite=self.overwrite, progress=progress)
+        with resume.recording(given, self.settings) if self.settings else nullcontext(given.image) as image:
+            return self.label(image, **options, out=out, overwrite=self.overwrite, progress=progress)
 
     def _complete(
         self,
@@ -155,42 +155,6 @@ def segment_with(image: Image, *, method: Any, contour: Any = None, **options: A
     return texseg.segment(image, method=method, **options)
 
 
-def chosen_detail(record: Values) -> str | None:
-    has_a_choice = record["detail"] == "auto" and record["features"]["name"] == "texture"
-    return record.get("detail_found") if has_a_choice else None
-
-
-def show_detail(detail: str | None, how: str = "add") -> None:
-    """One line on the reading that was chosen, and how to get the other."""
-    meanings = {"fine": "phases to the pixel", "coarse": "regions of one texture"}
-    if detail:
-        other = "coarse" if detail == "fine" else "fine"
-        console.say(f"Detail: {detail} ({meanings[detail]}). For {meanings[other]}, {how} --detail {other}")
-
-
-def show_sizes(name: object, sizes: Sequence[ClassSize], inks: Sequence[str] = ()) -> None:
-    console.say(f"{name}: {counted(len(sizes), 'class')}")
-    painted = [f"  painted {ink}" for ink in inks] + [""] * len(sizes)
-    largest = max(size.extent for size in sizes)
-    extents = [f"  {format_size(size.extent, size.unit, largest)}" if size.unit else "" for size in sizes]
-    width = max(map(len, extents))
-    console.table(
-        [
-            (size.label_class.name, f"{size.share:6.1%}{extent:>{width}}{ink}")
-            for size, extent, ink in zip(sizes, extents, painted, strict=False)
-        ]
-    )
-
-
-def write_bytes(path: Path, content: bytes, overwrite: bool) -> None:
-    with io.atomic_output(path, overwrite) as draft:
-        draft.write_bytes(content)
-
-
-def write_overlay(result: Result, path: Path, overwrite: bool) -> None:
-    write_bytes(path, overlay_png(result.image, result.labels, result.model.classes), overwrite)
-
-
 def _confidence(result: Result, progress: console.Progress | None) -> tuple[Any, list[str]]:
     axes = result.image.axes
     return View(result.find_confidence(progress), axes, "C" + axes), ["confidence"]  # it may lie on disk
@@ -198,10 +162,6 @@ def _confidence(result: Result, progress: console.Progress | None) -> tuple[Any,
 
 def _probabilities(result: Result, progress: console.Progress | None) -> tuple[Any, list[str]]:
     return result.find_probabilities(progress), [entry.name for entry in result.model.classes]
-
-
-def write_record(record: Values, path: Path, overwrite: bool) -> None:
-    write_bytes(path, json.dumps(record, indent=2).encode() + b"\n", overwrite)
 
 
 _MAPS = {"confidence": _confidence, "probabilities": _probabilities}

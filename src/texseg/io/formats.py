@@ -15,6 +15,7 @@ from texseg.io.atomic import SIDE_FILES, PathLike, is_zarr, is_zarr_labels
 from texseg.io.side_files import header_beside
 
 GZIP = b"\x1f\x8b"
+LABELS, OVERLAY = ".labels", ".overlay"  # what a batch adds to an input's name, before the format's ending
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ NIFTI = Format("NIfTI", (".nii.gz", ".nii"), rb".{344}n[+i]1\0|.{4}n[+i]2\0", "n
 ANALYZE = Format("Analyze", (), rb"(\x5c\x01\0\0|\0\0\x01\x5c).{344}", "nifti", extra="medical",
                  labels_suffix=".nii.gz")
 NRRD = Format("NRRD", (".nrrd",), rb"NRRD", "nrrd", "nrrd", "medical",
-              labels_suffix=".nrrd", positions=("patient", "stage"))
+              labels_suffix=".nrrd", positions=("patient", "stage"), streamed=True)
 RTSTRUCT = Format("DICOM RTSTRUCT", (".rtstruct.dcm", "rtstruct.dcm"), writer="dicom.rtstruct",
                   extra="medical", positions=("patient",), holds_maps=False, outlines=True)
 DICOM = Format("DICOM", (".dcm",), rb".{128}DICM|[\x02\x08]\0[\0-\x18]\0", "dicom", "dicom.seg", "medical",
@@ -159,6 +160,10 @@ def images_in(folder: Path) -> list[Path]:
     if DICOM not in found.values():
         return images or [folder]
     return [folder, *(e for e in images if found[e] is not DICOM and e.suffix.lower() not in DICOM.suffixes)]
+
+
+def is_named_as_output(path: Path) -> bool:
+    return stem(path).endswith((LABELS, OVERLAY))
 
 
 def dicom_files(folder: Path) -> Iterator[Path]:

@@ -22,7 +22,6 @@ from texseg.io.pyramids import PyramidLevel
 from texseg.io.xarrays import bare
 
 _COMPUTED_BYTES = 2**26  # of a Dask array, at a time
-_MAP_BYTES = 4
 
 
 def write_labels(
@@ -134,8 +133,8 @@ def check_format(path: PathLike, like: Image, maps: int = 0) -> Format:
                 f"{suffix} holds one flat image, but the labels are {limits.describe(like.label_shape)}: "
                 f"use {default_suffix(like)}"
             )
-        if not chosen.streamed:
-            limits.check_decoded_size(like.label_shape, _MAP_BYTES * maps or 1)
+        if not chosen.streamed:  # such a format holds only labels, which are bytes
+            limits.check_decoded_size(like.label_shape, 1)
         writer = chosen.load(chosen.writer)
         if chosen in (DICOM, RTSTRUCT):
             writer.check(like)
@@ -201,10 +200,15 @@ def _write(path: Path, product: Product, overwrite: bool) -> None:
         writer.write(draft, _computed(product, draft.with_name("values.computed")))
     if path.is_dir() and is_zarr_labels(path):
         writer.list_in_image(path)
+    warn_of_lost_position(path, like)
+
+
+def warn_of_lost_position(path: Path, like: Image) -> None:
+    chosen = OUTPUTS[output_suffix(path) or ""]
     if (position := position_kind(like)) and position not in chosen.positions:
         better = next(suffix for suffix, known in OUTPUTS.items() if position in known.positions)
         message = f"{path} has no room for the image's position; {better} keeps it"
-        warnings.warn(message, TexsegWarning, stacklevel=3)
+        warnings.warn(message, TexsegWarning, stacklevel=4)
 
 
 def _computed(product: Product, scratch: Path) -> Product:
