@@ -45,7 +45,7 @@ class Workspace:
                 return self.runner.array(holding, store, folder), None
             # Even for a Dask image, as a region may span any tiles.
             store = self.runner.stored(holding, store, folder)
-        remove_small_regions(job.image, store, min_size)
+        remove_small_regions(job.image, store, min_size, self.sources[0].hints)
         return self.runner.as_result(job, store), store
 
     def map(self, model: Fitted, product: Product, sieved: Any) -> Any:
