@@ -30,7 +30,7 @@ def starting_points(case):
         rows.append(shares[:, window.valid_blocks(node)].T)
     stages = [
         cuts[k]
-        for cuts in regions.hierarchies[::3]
+        for cuts in (member.in_context for member in regions.ensemble.members())
         for k in {max(cuts), TIDY_AT}
         if k in cuts and k > len(case.classes)
     ]

@@ -17,7 +17,6 @@ from texseg.base.wording import counted
 from texseg.image.classes import class_table
 from texseg.measure.overlay import tint
 from texseg.methods.adaptive.coarse import Regions
-from texseg.methods.adaptive.ensemble import usual_points
 from texseg.study.source import sources_of
 from texseg.study.study import Study
 
@@ -94,7 +93,7 @@ def coarse_steps(image, n_classes=3, midway=8):
     study = Study(sources_of(texseg.as_image(image), None, None))
     extractor = texseg.features.Texture().fit(study)
     regions = Regions(study, extractor, n_classes, None)
-    graph, sample, cuts = regions.cells.graph, regions.cells.sample, regions.hierarchies[0]
+    graph, sample, cuts = regions.cells.graph, regions.cells.sample, regions.ensemble.members()[0].in_context
 
     def at_pixels(values, pitch):
         return values.repeat(pitch[0], 0).repeat(pitch[1], 1)[: image.shape[0], : image.shape[1]]
@@ -103,11 +102,11 @@ def coarse_steps(image, n_classes=3, midway=8):
         return at_pixels(values[graph.nodes], sample.node)
 
     def parts(count):
-        return overlay(image, of_nodes(cuts[count].classes(np.arange(len(graph))).labels + 1))
+        return overlay(image, of_nodes(cuts[count].classes.labels + 1))
 
     energies = dict(zip(extractor.names, sample.tables[0], strict=True))
     three_angles = np.dstack([energies[f"energy_w4.5_a{angle}"] for angle in (0, 60, 120)])
-    directions = usual_points(graph, regions.cells.lag_factor)[:, :3]
+    directions = regions.cells.points[:, :3]
     result = texseg.segment(image, n_classes, detail="coarse")
     return [
         {

@@ -60,3 +60,11 @@ def test_a_png_that_claims_more_than_it_holds(tmp_path, rng, mode):
     (tmp_path / "a.png").write_bytes(data)
     with pytest.raises(texseg.TexsegError, match="cut off"):
         texseg.read(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "bmp", "webp"])
+def test_pillow_s_own_size_limit_does_not_apply_and_is_left_as_it_was(tmp_path, rng, monkeypatch, suffix):
+    Pillow.fromarray(rng.integers(0, 256, (64, 96, 3), np.uint8)).save(path := tmp_path / f"a.{suffix}")
+    monkeypatch.setattr(Pillow, "MAX_IMAGE_PIXELS", 100)
+    assert texseg.read(path).label_shape == (64, 96)
+    assert Pillow.MAX_IMAGE_PIXELS == 100

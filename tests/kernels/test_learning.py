@@ -86,4 +86,4 @@ def test_the_most_typical_partition_is_the_one_that_the_others_stray_from():
     typical = rng.integers(3, size=300)
     table = np.where(rng.random((5, 300)) < 0.2, rng.integers(3, size=(5, 300)), typical)
     table[3] = 2 - typical
-    assert most_typical(table.astype(np.int16), 3) == 3
+    assert most_typical(table.astype(np.uint8), 3)[0] == 3

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from texseg.kernels.consensus import vote
 from texseg.kernels.specks import without_specks
 from texseg.methods.adaptive.graph import Graph
-from texseg.methods.adaptive.parts import Partition, Partitioner
+from texseg.methods.adaptive.parts import Partition, Partitioner, Points
 from texseg.methods.adaptive.tally import Tally
 from texseg.methods.adaptive.weights import BY_APPEARANCE, IN_CONTEXT, MERGING
 from texseg.numerics.neighbours import opened
@@ -25,11 +25,11 @@ def parts():
     labels = rng.integers(6, size=(6, 7)).repeat(4, 0).repeat(4, 1)
     table = np.float32(rng.normal(size=(3, 6))[:, labels] + rng.normal(0, 0.5, (3, *labels.shape)))
     graph = Graph.of([table], [np.ones(labels.shape, bool)], [np.zeros(labels.shape)], (8.0, 8.0))
-    return Partitioner(graph, graph.vectors, np.zeros(len(graph), int), 1), labels.ravel()
+    return Points.of(graph, graph.vectors, np.zeros(len(graph), int)), labels.ravel()
 
 
-def naive_cues(partitioner, labels, i, j):
-    graph, points = partitioner.graph, partitioner.points.astype(float)
+def naive_cues(nodes, labels, i, j):
+    graph, points = nodes.graph, nodes.rows[:, :3].astype(float)
     a, b = points[labels == i], points[labels == j]
     line, size = a.mean(0) - b.mean(0), len(a) * len(b) / (len(a) + len(b))
     ends = labels[graph.links[1:3]]
@@ -41,7 +41,7 @@ def naive_cues(partitioner, labels, i, j):
     edges, prior = np.square(first - second).sum(axis=1), 0.05 * rim + 1
     near = labels[np.hstack([graph.pairs(2), graph.pairs(2)[::-1]])]
     mixes = [np.bincount(near[1, near[0] == k], minlength=6) / (1 + np.sum(near[0] == k)) for k in (i, j)]
-    nearest = partitioner.costs(Partition(labels, np.zeros(6, int))).argmin(axis=1)
+    nearest = nodes.costs(Partition(labels, np.zeros(6, int))).argmin(axis=1)
     return {
         "distance": line @ line,
         "overlap": ((a @ line).var() + (b @ line).var()) / (line @ line) ** 2 + 0.02,
@@ -57,21 +57,21 @@ def naive_cues(partitioner, labels, i, j):
 
 
 def test_costs_are_mahalanobis_distances_and_tidying_is_the_potts_model(parts):
-    partitioner, labels = parts
-    points, partition = partitioner.points.astype(float), Partition(labels, np.zeros(6, int))
+    nodes, labels = parts
+    points, partition = nodes.rows[:, :3].astype(float), Partition(labels, np.zeros(6, int))
     means = np.array([points[labels == part].mean(axis=0) for part in range(6)])
     within = np.cov((points - means[labels]).T, bias=True)
     metric = np.linalg.inv(within + 0.2 * within.trace() / 3 * np.eye(3))
     expected = cdist(points, means, "mahalanobis", VI=metric)
-    np.testing.assert_allclose(partitioner.costs(partition)[:, :6], expected, rtol=1e-3, atol=1e-3)
-    beliefs = partitioner.graph.lattice.beliefs(partitioner.costs(partition)[:, :6], 2.2, 4)
-    np.testing.assert_array_equal(partitioner.tidied(partition, 1).labels, beliefs.argmin(axis=1))
+    np.testing.assert_allclose(nodes.costs(partition)[:, :6], expected, rtol=1e-3, atol=1e-3)
+    beliefs = nodes.graph.lattice.beliefs(nodes.costs(partition)[:, :6], 2.2, 2)
+    np.testing.assert_array_equal(Partitioner(nodes, 1).tidied(partition, 1).labels, beliefs.argmin(axis=1))
 
 
 def test_the_first_merge_is_the_cheapest_by_the_cues_of_the_nodes(parts):
-    partitioner, labels = parts
-    owners, evidence = Tally.of(partitioner, Partition(labels, np.zeros(6, int))).merges(BY_APPEARANCE, 1)
-    cues = {(i, j): naive_cues(partitioner, labels, i, j) for j in range(6) for i in range(j)}
+    nodes, labels = parts
+    owners, evidence = Tally.of(nodes, Partition(labels, np.zeros(6, int))).merges(BY_APPEARANCE, 1)
+    cues = {(i, j): naive_cues(nodes, labels, i, j) for j in range(6) for i in range(j)}
     logs = {pair: np.log([found[name] for name in MERGING]) for pair, found in cues.items()}
     kept, gone = min(logs, key=lambda pair: logs[pair] @ BY_APPEARANCE[0])
     assert owners[1, gone] == kept
@@ -79,17 +79,17 @@ def test_the_first_merge_is_the_cheapest_by_the_cues_of_the_nodes(parts):
 
 
 def test_merged_sums_give_the_cues_of_the_merged_parts(parts):
-    partitioner, labels = parts
-    owners, evidence = Tally.of(partitioner, Partition(labels, np.zeros(6, int))).merges(IN_CONTEXT, 5)
+    nodes, labels = parts
+    owners, evidence = Tally.of(nodes, Partition(labels, np.zeros(6, int))).merges(IN_CONTEXT, 5)
     last = Partition(owners[4][labels], np.zeros(6, int)).compact()
-    direct = Tally.of(partitioner, last).merges(IN_CONTEXT, 1)[1]
+    direct = Tally.of(nodes, last).merges(IN_CONTEXT, 1)[1]
     summed = [index for index, name in enumerate(MERGING) if name not in ("sharpness", "confusion")]
     np.testing.assert_allclose(evidence[4, summed], direct[0, summed], atol=1e-4)
 
 
 def test_parts_with_hints_are_never_merged(parts):
-    partitioner, labels = parts
-    owners = Tally.of(partitioner, Partition(labels, np.array([0, 1, 0, 2, 0, 3]))).merges(IN_CONTEXT, 3)[0]
+    nodes, labels = parts
+    owners = Tally.of(nodes, Partition(labels, np.array([0, 1, 0, 2, 0, 3]))).merges(IN_CONTEXT, 3)[0]
     assert len(set(owners[-1, [1, 3, 5]])) == 3
 
 
@@ -100,7 +100,7 @@ def test_voting_is_k_means_on_the_class_indicators():
         rng.permutation(4)[np.where(rng.random(600) < 0.3, rng.integers(4, size=600), truth)]
         for _ in range(7)
     ]
-    table, indicators = np.array(noisy, np.int16), np.hstack([np.eye(4)[labels] for labels in noisy])
+    table, indicators = np.array(noisy, np.uint8), np.hstack([np.eye(4)[labels] for labels in noisy])
     labels = table[0].copy()
     vote(table, labels, 4, 10)
     start = [indicators[table[0] == k].mean(axis=0) for k in range(4)]

@@ -1,7 +1,6 @@
 """Finished tiles on disk, so that a run that was killed can go on."""
 
 import hashlib
-import shutil
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -11,6 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from texseg.arrays import Array, Shape
+
+
+def folder_beside(output: Path) -> Path:
+    return output.absolute().with_name(f".{output.name[:200]}.tiles")
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,6 @@ class Journal:
 
     folder: Path
     model_digest: str
-
-    @classmethod
-    def beside(cls, output: Path, model_digest: str) -> "Journal":
-        output = output.absolute()
-        return cls(output.with_name(f".{output.name[:200]}.tiles"), model_digest)
 
     def recall(self, contents: Iterable[Array | None], shape: Shape, label: Callable[[], Array]) -> Array:
         """The labels of a window with these contents: from an earlier run, or else from ``label``."""
@@ -42,6 +40,3 @@ class Journal:
         self.folder.mkdir(parents=True, exist_ok=True)
         file.write_bytes(zlib.compress(labels.data, 1))
         return labels
-
-    def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)

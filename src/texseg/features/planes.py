@@ -4,7 +4,7 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.numerics.bands import soundness
-from texseg.study.pixels import moved, sample_pixels
+from texseg.study.pixels import sample_pixels, values_near
 from texseg.study.study import Study
 
 # Brightness, red against green, and yellow against blue.
@@ -20,13 +20,19 @@ def plane_mixing(study: Study, rng: np.random.Generator, most: int = _MOST_PLANE
     if study.colour and study.n_channels == 3:
         return _OPPONENTS
     windows = study.windows(1 << 16, 32)
-    samples, diagonal = [], np.ones(study.ndim, int)
-    for window, where in zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True):
-        pixels = window.pixels((0,) * study.ndim)
-        samples.append(np.stack([pixels[:, *where], pixels[:, *moved(window, where, diagonal)]]))
-    values, neighbours = np.concatenate(samples, axis=2)
+    offsets = np.outer((0, 1), np.ones(study.ndim, int))  # each pixel, and the next on its diagonal
+    sampled = zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True)
+    samples = np.concatenate([values_near(window, where, offsets) for window, where in sampled], axis=2)
+    values, neighbours = samples[:, 0], samples[:, 1]
     weights = soundness(values, neighbours)
     axes = np.linalg.eigh(np.cov(values * weights[:, None]))[1].T[::-1][:most] * weights
     axes *= np.where(axes.sum(axis=1, keepdims=True) < 0, -1, 1) / np.abs(axes[0]).sum()
     axes[1:] *= 2  # as with colour, the lesser components vary less than they matter
     return axes.astype(np.float32)
+
+
+def mixed(mixing: Array, channels: Array) -> Array:
+    """``(planes, *shape)`` from ``(channels, *shape)``."""
+    if mixing.shape == (1, 1):  # BLAS is slow at this
+        return channels * mixing[0, 0]
+    return (mixing @ channels.reshape(len(channels), -1)).reshape(-1, *channels.shape[1:])

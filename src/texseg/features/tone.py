@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, median
 from texseg.features.base import FeatureBlock
-from texseg.features.planes import plane_mixing
+from texseg.features.planes import mixed, plane_mixing
 from texseg.numerics.bands import CUBE_BANDS
 from texseg.numerics.otsu import separability
 from texseg.numerics.raster import Raster, gaussian_taps
-from texseg.study.pixels import moved, sample_pixels
+from texseg.study.pixels import sample_pixels, values_near
 from texseg.study.study import Study
 
 _SAMPLE_PIXELS, _SAMPLES = 1 << 21, 4000
@@ -43,19 +43,16 @@ class ToneExtractor:
         plain = cls(mixing, (np.ones(1),) * study.ndim, floor)
         study.budget_for(plain)
         windows = study.windows(_SAMPLE_PIXELS, 256 if study.ndim == 2 else 64)
-        points: list[Array] = []
-        noise: list[Array] = []
-        drift: list[Array] = []
-        for window, positions in zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True):
-            pixels = window.pixels((0,) * study.ndim)
-            points.append(here := plain.planes(pixels[:, *positions]))
-            for axis, step in zip(np.eye(study.ndim, dtype=int), study.steps, strict=True):
-                for changes, lag in ((noise, 1), (drift, round(_LAG[study.ndim] / step))):
-                    changes.append(plain.planes(pixels[:, *moved(window, positions, axis * lag)]) - here)
-        covariance = np.atleast_2d(np.cov(np.hstack(drift)))
+        lags = [round(_LAG[study.ndim] / step) for step in study.steps]
+        offsets = np.vstack([np.zeros(study.ndim, int), np.eye(study.ndim, dtype=int), np.diag(lags)])
+        sampled = zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True)
+        values = plain.planes(np.concatenate([values_near(w, at, offsets) for w, at in sampled], axis=2))
+        points, changes = values[:, 0], values[:, 1:] - values[:, :1]
+        noise, drift = (part.reshape(len(part), -1) for part in np.split(changes, 2, axis=1))
+        covariance = np.atleast_2d(np.cov(drift))
         ridge = _RIDGE * covariance.trace() / len(mixing) + 1e-9
         whiten = np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(len(mixing))))
-        sigma = _sigma(whiten @ np.hstack(points), whiten @ np.hstack(noise), study.ndim) * (study.scale or 1)
+        sigma = _sigma(whiten @ points, whiten @ noise, study.ndim) * (study.scale or 1)
         taps = tuple(gaussian_taps(sigma / step) for step in study.steps)
         return replace(plain, mixing=(whiten @ mixing).astype(np.float32), taps=taps)
 
@@ -76,10 +73,9 @@ class ToneExtractor:
         return 12 * len(self.mixing) + 4 * self.mixing.shape[1]
 
     def planes(self, pixels: Array) -> Array:
-        logs = np.maximum(pixels, 0) + np.reshape(self.floor, (-1, *[1] * (pixels.ndim - 1))).astype(
-            np.float32
-        )
-        return np.tensordot(self.mixing, np.log(logs, out=logs), 1)
+        logs = np.maximum(pixels, 0)
+        logs += np.asarray(self.floor, np.float32).reshape(-1, *[1] * (pixels.ndim - 1))
+        return mixed(self.mixing, np.log(logs, out=logs))
 
     def compute(self, pixels: Array) -> FeatureBlock:
         planes = Raster(self.planes(pixels), self.alignment, self.halo)
@@ -95,7 +91,7 @@ def _bulks(study: Study) -> Array:
 
 def _sigma(points: Array, changes: Array, ndim: int) -> float:
     """The Gaussian that would leave a set share of the noise, were it white. ``changes`` span one pixel."""
-    noise = np.median(np.square(changes).sum(axis=0))  # for one plane, about the noise's variance
+    noise = float(median(np.square(changes).sum(axis=0)))  # for one plane, about the noise's variance
     signal = max(points.var(axis=1).sum() - noise, 1e-12)
     averaged_pixels = noise / signal / np.interp(separability(points[0]), *_NOISE_LEFT_BY_SEPARABILITY) ** 2
     return min(averaged_pixels ** (1 / ndim) / (2 * math.sqrt(math.pi)), _WIDEST_SIGMA[ndim])

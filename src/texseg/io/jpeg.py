@@ -11,6 +11,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from texseg.arrays import Array
 from texseg.base import limits
 from texseg.base.errors import TexsegError
+from texseg.io.pillow import opened
 
 _END_OF_SCAN = re.compile(rb"\xff+[^\x00\xd0-\xd7\xff]")  # any marker but a restart
 _END_OF_IMAGE = b"\xff\xd9"
@@ -22,7 +23,7 @@ _MID_GREY = 128
 def check_complete(path: Path) -> None:
     """Refuse a file whose header claims more pixels than its first scan holds."""
     data = path.read_bytes()
-    with JpegImageFile(file := io.BytesIO(data)) as picture:
+    with opened(JpegImageFile, file := io.BytesIO(data)) as picture:
         shape, scan_start, progressive = picture.size[::-1], file.tell(), "progressive" in picture.info
     n_blocks = math.prod(math.ceil(side / 8) for side in shape)
     too_few_bits = 8 * (len(data) - scan_start) < n_blocks  # a Huffman code has one bit at least
@@ -40,6 +41,6 @@ def _wants_more(first_scan: bytes, progressive: bool) -> bool:
 
 
 def _block_means(first_scan: bytes) -> Array:
-    with JpegImageFile(io.BytesIO(first_scan + _END_OF_IMAGE)) as picture:
+    with opened(JpegImageFile, io.BytesIO(first_scan + _END_OF_IMAGE)) as picture:
         picture.draft(None, (1, 1))  # at an eighth of the size, which is quick
         return np.asarray(picture)

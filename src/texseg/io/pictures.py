@@ -19,6 +19,7 @@ from texseg.image.coding import Coding
 from texseg.image.image import ChannelAxis, Image
 from texseg.io import jpeg
 from texseg.io.formats import BMP, JPEG, PNG, RASTER, WEBP, Format, format_of
+from texseg.io.pillow import opened
 from texseg.io.product import Product
 from texseg.io.side_files import has_map_files
 from texseg.io.stores import Decoded
@@ -58,8 +59,7 @@ def _orientation(picture: PIL.Image.Image) -> int:
 
 
 def _open(path: Path) -> Any:
-    # Not ``PIL.Image.open``: its process-wide size limit refuses ordinary scans. Ours apply.
-    return _PLUGINS[format_of(path)](path)
+    return opened(_PLUGINS[format_of(path)], path)
 
 
 def _palette(picture: PIL.Image.Image) -> Array:

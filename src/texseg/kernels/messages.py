@@ -11,6 +11,29 @@ IMPOSSIBLE = 1e9  # the cost of the classes that only pad the lanes
 
 
 @kernel
+def link(places: Array, size: int, jumps: Array, costs: Array) -> tuple[Array, Array, Array, Array]:
+    """The fields of a ``Lattice``, for nodes at rising flat ``places`` that keep off the grid's rim."""
+    nodes, count = len(places), len(jumps)
+    node_at = np.empty(size, np.int32)
+    for place in range(size):
+        node_at[place] = -1
+    for node in range(nodes):
+        node_at[places[node]] = node
+    edges, later = np.empty((nodes, 2 * count), np.int32), np.empty((nodes, count), np.int32)
+    lengths, outer = np.empty((nodes, count), np.float32), np.empty(nodes, np.float32)
+    for node in range(nodes):
+        outer[node] = 0
+        for way in range(count):
+            after, before = node_at[places[node] + jumps[way]], node_at[places[node] - jumps[way]]
+            edges[node, way] = node * count + way
+            edges[node, count + way] = nodes * count if before < 0 else before * count + way
+            later[node, way] = node if after < 0 else after
+            lengths[node, way] = 0 if after < 0 else costs[way]
+            outer[node] += costs[way] * (np.float32(after < 0) + np.float32(before < 0))
+    return edges, later, lengths, outer
+
+
+@kernel
 def pass_messages(
     costs: Array, edges: Array, weights: Array, trust: float, sweeps: int, messages: Array, beliefs: Array
 ) -> None:

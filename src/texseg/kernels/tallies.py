@@ -31,3 +31,15 @@ def add_rows(rows: Array, labels: Array, sums: Array) -> None:
             store(sums, at, load(sums, at, _LANES) + load(rows, i * width + column, _LANES))
         for column in range(np.uint64(rest), np.uint64(width)):
             sums[label, column] += rows[i, column]
+
+
+@kernel
+def paired_products(rows: Array, pairs: Array, skip: int) -> float:
+    """The mean dot product of the two float32 rows in every ``skip``-th column of ``pairs``."""
+    total, count = 0.0, 0
+    for pair in range(0, pairs.shape[1], skip):
+        first, second, product = np.uint64(pairs[0, pair]), np.uint64(pairs[1, pair]), np.float32(0)
+        for column in range(rows.shape[1]):
+            product += rows[first, column] * rows[second, column]
+        total, count = total + float(product), count + 1
+    return total / max(1, count)

@@ -55,5 +55,5 @@ class Levelled(Refined):
             return Labelling.uniform(window.shape)
         if details:
             return super().label(window, extractor, details)
-        # The fit has labelled its windows once, to see that no class is empty.
+        # The fit may have labelled this window, to see that no class is empty.
         return window.latest("labels", self, lambda: Refined.label(self, window, extractor, details))

@@ -96,7 +96,7 @@ class Sample:
 
     @property
     def brightness(self) -> Array:
-        return self.at_points(w.pixels((0,) * len(w.shape)) for w in self.windows).mean(axis=0)
+        return self.at_points(w.scaled(w.region)[0] for w in self.windows).mean(axis=0)
 
 
 def class_means(table: Array, labels: Array, fallback: Array) -> Array:

@@ -1,5 +1,6 @@
 """An image's labels, and what else can be had from them."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from texseg import io
 from texseg.base.errors import check_range
 from texseg.base.threads import Progress
+from texseg.execution import journal
 from texseg.execution.job import Product
-from texseg.execution.journal import Journal
 from texseg.execution.lazy import is_dask
 from texseg.execution.recent import RecentWindows
 from texseg.execution.runner import Runner
@@ -69,14 +70,14 @@ class Result(Generic[AnyModel]):
         workspace = Workspace(sources, runner, recent)
         if not is_path(out):
             return cls._labelled(model, workspace, out)
-        job, journal = workspace.job(model, "labels"), Journal.beside(Path(out), model.digest)
+        job, tiles_folder = workspace.job(model, "labels"), journal.folder_beside(Path(out))
         if len(job.tiles) > 1:
-            job = replace(job, journal=journal)
-        folder = next(parent for parent in journal.folder.parents if parent.exists())
+            job = replace(job, journal=journal.Journal(tiles_folder, model.digest))
+        folder = next(parent for parent in tiles_folder.parents if parent.exists())
         labels, sieved = workspace.labels(job, model.recipe.min_size, folder=folder)
         result = cls(labels, model, workspace, sieved)
         result.save(out, overwrite)
-        journal.discard()
+        shutil.rmtree(tiles_folder, ignore_errors=True)
         return result
 
     @classmethod

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, trim
 
 
 def padded_count(classes: int) -> int:
@@ -24,14 +24,18 @@ def relative_steps(sides: Iterable[float]) -> tuple[float, ...]:
 
 
 @lru_cache
-def neighbourhood(steps: tuple[float, ...]) -> tuple[Array, Array]:
-    """Offsets to the later neighbours along axes and face diagonals, and what cutting each link costs.
+def neighbourhood(steps: tuple[float, ...], diagonals: bool = True) -> tuple[Array, Array]:
+    """Offsets to the later neighbours along axes and any face diagonals, and what cutting each link costs.
 
     The costs are fitted so that a flat boundary at any angle costs its area, for each unit of pixel volume.
     """
     ndim = len(steps)
     offsets = np.array(
-        [o for o in itertools.product((-1, 0, 1), repeat=ndim) if o > (0,) * ndim and np.abs(o).sum() <= 2]
+        [
+            o
+            for o in itertools.product((-1, 0, 1), repeat=ndim)
+            if o > (0,) * ndim and np.abs(o).sum() <= 1 + diagonals
+        ]
     )
     normals = np.random.default_rng(0).normal(size=(200, ndim))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
@@ -52,33 +56,17 @@ class Lattice:
     edges: Array  # (nodes, 2 * directions): each node's links to later nodes, then to earlier ones
     later: Array  # (nodes, directions): the node at the far end of a link, or the node itself
     lengths: Array  # (nodes, directions): the boundary that cutting a link makes; 0 where there is none
-    full_length: np.float32  # of the links of a node that has them all
+    outer_lengths: Array  # of each node's links to pixels that are not active
 
     @classmethod
-    def over(cls, active: Array, steps: tuple[float, ...]) -> "Lattice":
-        offsets, costs = neighbourhood(tuple(steps))
-        padded = np.pad(active, 1)
-        places = np.flatnonzero(padded)
-        nodes = np.arange(len(places), dtype=np.int32)
-        node_at = np.full(padded.size, -1, np.int32)
-        node_at[places] = nodes
-        count = len(offsets)
-        edges = np.empty((len(nodes), 2 * count), np.int32)
-        later = np.empty((len(nodes), count), np.int32)
-        lengths = np.empty((len(nodes), count), np.float32)
-        for direction, jump in enumerate(offsets @ padded.strides):
-            after, before = node_at[places + jump], node_at[places - jump]
-            edges[:, direction] = nodes * count + direction
-            edges[:, count + direction] = np.where(before < 0, len(nodes) * count, before * count + direction)
-            later[:, direction] = np.where(after < 0, nodes, after)
-            lengths[:, direction] = (after >= 0) * costs[direction]
-        return cls(edges, later, lengths, 2 * costs.sum())
+    def over(cls, active: Array, steps: tuple[float, ...], diagonals: bool = True) -> "Lattice":
+        """Without ``diagonals`` it is far quicker, and boundaries lean towards the axes."""
+        from texseg.kernels.messages import link
 
-    @property
-    def outer_lengths(self) -> Array:
-        """The length of each node's links to pixels that are not active."""
-        present = np.append(self.lengths, np.float32(0)).take(self.edges)
-        return self.full_length - present @ np.ones(present.shape[1], np.float32)
+        offsets, costs = neighbourhood(tuple(steps), diagonals)
+        padded = np.zeros([side + 2 for side in active.shape], bool)
+        trim(padded, (1,) * active.ndim)[...] = active
+        return cls(*link(np.flatnonzero(padded), padded.size, offsets @ padded.strides, costs))
 
     @property
     def trust(self) -> float:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array, Shape, trim
+from texseg.arrays import Array, Shape, at_places, trim
 
 _OVERSHOOT = 0.35  # octaves by which a pitch may exceed the length asked for
 
@@ -78,12 +78,13 @@ class Raster:
         return self.holding(self.values[index])
 
     def holding(self, values: Array) -> "Raster":
-        return replace(self, values=values)
+        return Raster(values, self.pitch, self.margin)
 
     def at(self, pixels: Array) -> Array:
-        """The samples that cover these positions in the box."""
+        """The samples of ``(maps, *grid)`` that cover these positions in the box."""
         axes = zip(pixels, self.margin, self.pitch, strict=True)
-        return self.values[..., *((at + margin) // pitch for at, margin, pitch in axes)]
+        index = tuple((at + margin) // pitch for at, margin, pitch in axes)
+        return at_places(self.values, np.ravel_multi_index(index, self.values.shape[1:]))
 
     def interpolated(self, shape: Shape) -> Array:
         """A value for each pixel of the box, which takes a margin of one sample."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from texseg.arrays import Array, Region, Shape
+from texseg.arrays import Array, Region, Shape, exact_copy, median
 
 _REWEIGHTINGS = 8
 _ROUND = 0.4  # the least curvature of a vignette along one axis, over that along the other
@@ -32,14 +32,15 @@ class Shading:
 
     def removed(self, values: Array, region: Region) -> Array:
         """``(channels, *region)`` values as they would be in even light."""
-        log_gain = self.coefficients.astype(np.float32)
+        loss = -self.coefficients.astype(np.float32)
         for span, length in zip(region, self.shape, strict=True):
             basis = _legendre(np.arange(span.start, span.stop), length, len(self.coefficients) - 1)
-            log_gain = np.tensordot(log_gain, basis.astype(np.float32), (0, 1))
-        black = self.black.astype(np.result_type(values.dtype, np.float32)).reshape(-1, *[1] * len(region))
+            loss = np.tensordot(loss, basis.astype(np.float32), (0, 1))
+        even = exact_copy(values)
+        black = self.black.astype(even.dtype).reshape(-1, *[1] * len(region))
         with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
-            even = values - black
-            even *= np.exp(-log_gain.clip(*self.limits))
+            even -= black
+            even *= np.exp(loss.clip(-self.limits[1], -self.limits[0], out=loss), out=loss)
             even += black
         even[list(self.unlit)] = values[list(self.unlit)]
         return even
@@ -68,17 +69,20 @@ def fit_log_gain(
         [[line[lag:].ravel(), line[:-lag].ravel()] for line, lag in zip(lines, lags, strict=True)]
     )
     known = np.isfinite(logs).ravel()
-    first, second = pairs[:, known[pairs].all(axis=0)]
-    terms, changes = design[first] - design[second], logs.take(first) - logs.take(second)
-    coefficients, weights = np.zeros((degree + 1,) * logs.ndim), np.zeros(len(orders))
-    if len(changes) < 10 * len(orders):
+    first, second = pairs.compress(known[pairs[0]] & known[pairs[1]], axis=1)
+    if len(first) < 10 * len(orders):
         return None
+    table = np.ascontiguousarray(design.T, np.float32)
+    terms = table.take(first, axis=1) - table.take(second, axis=1)
+    changes = (logs.take(first) - logs.take(second)).astype(np.float32)
+    coefficients, weights, rest = np.zeros((degree + 1,) * logs.ndim), np.zeros(len(orders)), changes
     for _ in range(_REWEIGHTINGS):  # Geman and McClure's estimator
-        misfits = np.square(changes - terms @ weights)
-        scale = _OUTLYING * np.median(misfits) + 1e-9
-        weighted = terms.T / np.square(1 + misfits / scale)
-        weights = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(len(orders)), weighted @ changes)
-    rest, field = changes - terms @ weights, design @ weights
+        misfits = np.square(rest)
+        scale = _OUTLYING * float(median(misfits)) + 1e-9
+        weighted = terms * np.square(scale / (scale + misfits))
+        weights = np.linalg.solve(weighted @ terms.T + 1e-6 * np.eye(len(orders)), weighted @ changes)
+        rest = changes - weights.astype(np.float32) @ terms
+    field = design @ weights
     before, after = (np.log1p(np.square(values) / scale).mean() for values in (changes, rest))
     coefficients[tuple(np.transpose(orders))] = weights
     coefficients.flat[0] = -field[known].mean()

@@ -14,20 +14,21 @@ def ward_levels(
     A ``last_power`` under 1, on the sizes in the choice of the last two, keeps a small one that stands out.
     """
     centres, sizes, names = centres.copy(), sizes.astype(float), names.copy()
-    present, levels = np.ones(len(centres), bool), {}
+    present = np.ones(len(centres), bool)
+    levels: dict[int, tuple[Array, Array]] = {}
+    barred = (names[:, None] * names != 0) | np.eye(len(names), dtype=bool)
+    costs = np.where(barred, np.inf, separations(centres) / (1 / sizes[:, None] + 1 / sizes))
     while True:
-        rows = np.flatnonzero(present)
-        levels[len(rows)] = own_centres, own_names = centres[rows], names[rows]
-        barred = (own_names[:, None] * own_names != 0) | (rows[:, None] >= rows)
-        if barred.all():
+        count = len(centres) - len(levels)
+        levels[count] = centres[present], names[present]
+        if count == 3:
+            costs *= (1 / sizes[:, None] + 1 / sizes) ** (1 - last_power)
+        kept, gone = sorted(divmod(int(costs.argmin()), len(costs)))
+        if costs[kept, gone] == np.inf:
             return levels
-        own_sizes, power = sizes[rows], last_power if len(rows) == 3 else 1
-        costs = (
-            separations(own_centres)
-            * (own_sizes[:, None] * own_sizes / (own_sizes[:, None] + own_sizes)) ** power
-        )
-        costs[barred] = np.inf
-        kept, gone = (rows[at] for at in divmod(int(costs.argmin()), len(rows)))
         centres[kept] += (centres[gone] - centres[kept]) * (sizes[gone] / (sizes[kept] + sizes[gone]))
         sizes[kept] += sizes[gone]
         names[kept], present[gone] = max(names[kept], names[gone]), False
+        rises = np.square(centres - centres[kept]).sum(axis=1) / (1 / sizes + 1 / sizes[kept])
+        costs[kept] = costs[:, kept] = np.where(present & (names * names[kept] == 0), rises, np.inf)
+        costs[gone] = costs[:, gone] = costs[kept, kept] = np.inf

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texseg.arrays import Array, Region, Shape
+from texseg.arrays import Array, Region, Shape, exact_copy
 from texseg.numerics.shading import Shading
 
 
@@ -51,7 +51,7 @@ class BandRepair:
     rebuilt: tuple[Prediction, ...]
 
     def applied(self, values: Array) -> Array:
-        repaired = values.astype(np.result_type(values.dtype, np.float32))
+        repaired = exact_copy(values)
         repaired[list(self.left_out)] = 0
         with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
             for each in self.rebuilt:
@@ -109,12 +109,14 @@ class Adjustment:
             return numbers.astype(exact).reshape(-1, *[1] * len(region))
 
         if self.log_floors is not None:
-            values = 10 * np.log10(np.fmax(values, by_channel(self.log_floors)))
+            values = 10 * np.log10(np.fmax(exact_copy(values), by_channel(self.log_floors)))
         if self.bands:
             values = self.bands.applied(values)
         if self.shading:
             values = self.shading.removed(values, region)
         if self.exposure:
+            values = exact_copy(values)
             with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
-                values = values * by_channel(self.exposure.gains) + by_channel(self.exposure.offsets)
+                values *= by_channel(self.exposure.gains)
+                values += by_channel(self.exposure.offsets)
         return values

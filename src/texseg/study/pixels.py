@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, at_places
 from texseg.numerics.sampling import spread_indices
 from texseg.study.window import Window
 
@@ -31,9 +31,19 @@ def sample_pixels(
     return positions
 
 
-def moved(window: Window, positions: Array, offset: Array) -> Array:
-    """The pixels at ``offset`` from these. Where that is no valid pixel of the window, they stay."""
-    wanted = positions + offset[:, None]
-    inside = wanted.clip(0, np.array(window.shape)[:, None] - 1)
-    usable = (inside == wanted).all(axis=0)
-    return np.where(usable if window.valid is None else usable & window.valid[*inside], inside, positions)
+def places_near(window: Window, positions: Array, offsets: Array) -> Array:
+    """``(offsets, n)``: the flat index at each offset from each pixel, or its own if that is no valid one."""
+    own = np.ravel_multi_index(tuple(positions), window.shape)
+    jumps, places = np.cumprod((1, *window.shape[:0:-1]))[::-1], np.tile(own, (len(offsets), 1))
+    for moved, offset in zip(places, offsets, strict=True):
+        inside = np.ones(len(own), bool)
+        for at, step, length in zip(positions, offset.tolist(), window.shape, strict=True):
+            if step:
+                inside &= at < length - step if step > 0 else at >= -step
+        moved += inside * (offset @ jumps)
+    return places if window.valid is None else np.where(window.valid.take(places), places, own)
+
+
+def values_near(window: Window, positions: Array, offsets: Array) -> Array:
+    """``(channels, offsets, n)``: the scaled values at those places."""
+    return at_places(window.scaled(window.region)[0], places_near(window, positions, offsets))

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from texseg.arrays import Array, Region, Shape
+from texseg.arrays import Array, Region, Shape, exact_copy
 
 _CELL = {2: 128, 3: 32}  # a patch lies in the middle of each
 _PATCH = {2: 48, 3: 16}
@@ -31,7 +31,7 @@ def patches(shape: Shape) -> list[Region]:
 
 def sketch(values: Array) -> Array:
     """A row for each of ``(patches, channels, *shape)``: the channels' means, then mean differences."""
-    flat = values.reshape(*values.shape[:2], -1).astype(np.result_type(values.dtype, np.float32))
+    flat = exact_copy(values).reshape(*values.shape[:2], -1)
     grey, columns = flat.sum(axis=1), list(flat.mean(axis=2).T)
     for jump, weights in _pairs(values.shape[2:]):
         differences = grey[:, jump:] - grey[:, : len(weights)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, exact_copy
 
 _TAIL = 1e-3  # the share of values left outside 0..1 at each end
 _GROSS = 50  # a factor between ranges that exposure or dose would hardly explain
@@ -24,7 +24,7 @@ class Scaling:
     @classmethod
     def of(cls, sample: Array, colour: bool) -> "Scaling":
         """Fit to values of shape ``(channels, n)``. Colour channels share a range, which keeps hues."""
-        ordered = np.sort(sample.astype(np.result_type(sample.dtype, np.float32)), axis=1)
+        ordered = np.sort(exact_copy(sample), axis=1)
         n = ordered.shape[1]
         skip = min(max(1, int(n * _TAIL)), (n - 1) // 2)
         ranked: Array = ordered[:, [0, skip, n // 2, n - 1 - skip, n - 1]].T.astype(float)
@@ -69,10 +69,9 @@ class Scaling:
     def apply(self, values: Array, out: Array) -> None:
         """Scale ``(channels, ...)`` values into the float32 array ``out``."""
         # The offset goes before the precision does. Float32 holds integers of up to 16 bits exactly.
-        exact = np.result_type(values.dtype, np.float32).type
         with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
             for channel, scaled, low, span in zip(values, out, self.low, self.span, strict=True):
-                work = channel.astype(exact, order="C")
-                work -= exact(low)
-                work /= exact(span)
+                work = exact_copy(channel)
+                work -= float(low)
+                work /= float(span)
                 np.clip(work, -self.headroom, 1 + self.headroom, out=scaled)

@@ -13,6 +13,7 @@ from texseg.base.cached import cached_property
 from texseg.base.errors import TexsegError
 from texseg.base.threads import parallel_map
 from texseg.features.cells import cell_of
+from texseg.features.planes import mixed
 from texseg.features.texture.waves import Band, band
 from texseg.numerics.raster import Raster, pitch_of, whole_blocks
 
@@ -134,8 +135,7 @@ class Measures:
     def _mixed(self, channels: Raster, count: int) -> Raster:
         if self.mixing.shape == (1, 1):
             return channels
-        values = self.mixing[:count] @ channels.values.reshape(len(channels.values), -1)
-        return channels.holding(values.reshape(-1, *channels.values.shape[1:]))
+        return channels.holding(mixed(self.mixing[:count], channels.values))
 
     def _energy(self, found: Band, plane: Raster) -> tuple[Array, Raster]:
         magnitudes = found.magnitudes(plane, self.cell)

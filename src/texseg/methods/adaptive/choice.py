@@ -2,7 +2,8 @@
 
 from texseg.features.texture import TextureExtractor
 from texseg.methods.adaptive.coarse import Regions
-from texseg.methods.adaptive.fine import DISTINCT, Clustering, Tones
+from texseg.methods.adaptive.fine import DISTINCT, Tones
+from texseg.methods.adaptive.tone_sample import Clustering
 from texseg.numerics.bands import CUBE_BANDS
 from texseg.study.study import Study
 

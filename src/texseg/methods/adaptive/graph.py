@@ -55,7 +55,7 @@ class Graph:
 
     @cached_property
     def lattice(self) -> Lattice:
-        return Lattice.over(self.nodes >= 0, self.steps)
+        return Lattice.over(self.nodes >= 0, self.steps, diagonals=False)
 
     @cached_property
     def covariance(self) -> Array:

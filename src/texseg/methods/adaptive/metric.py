@@ -51,7 +51,7 @@ def projected(graph: Graph, size: float) -> Array:
     within = total
     if len(first):
         skip = 1 + len(first) // _PAIRS
-        differences = vectors[first[::skip]] - vectors[second[::skip]]
+        differences = vectors.take(first[::skip], axis=0) - vectors.take(second[::skip], axis=0)
         squares = np.einsum("ij,ij->i", differences, differences)
         alike = differences[squares <= np.sort(squares)[int(_ALIKE * len(squares))]]
         within = (alike.T @ alike).astype(float) / (2 * len(alike))
@@ -92,9 +92,10 @@ def unevenness(graph: Graph) -> float:
 
 
 def _covariance(graph: Graph, values: Array, lag: int) -> float:
+    from texseg.kernels.tallies import paired_products
+
     pairs = graph.pairs(lag)
-    first, second = values[pairs[:, :: 1 + pairs.shape[1] // _PAIRS]]
-    return float(np.vdot(first, second)) / max(1, len(first))
+    return paired_products(values, pairs, 1 + pairs.shape[1] // _PAIRS)
 
 
 def distances(points: Array, centres: Array, offset: float = 0.0) -> Array:

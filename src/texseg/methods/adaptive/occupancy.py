@@ -49,8 +49,13 @@ def _with_level(levels: Mapping[int, Any], count: int, level: Any) -> Mapping[in
 
 
 def _used_classes(labeller: Levelled, extractor: Extractor, windows: list[Window]) -> Array:
-    def counts(window: Window) -> Array:
-        labels = labeller.label(window, extractor, details=False).labels
-        return np.bincount(labels.ravel() if window.valid is None else labels[window.valid], minlength=256)
+    unseen = set(range(labeller.n_classes))
 
-    return np.flatnonzero(np.sum(parallel_map(counts, windows, at_once=2), axis=0)[1:])
+    def look_in(window: Window) -> None:
+        if unseen:
+            labels = labeller.label(window, extractor, details=False).labels
+            labels = labels if window.valid is None else labels * window.valid
+            unseen.difference_update([index for index in tuple(unseen) if (labels == index + 1).any()])
+
+    parallel_map(look_in, windows, at_once=2)
+    return np.delete(np.arange(labeller.n_classes), list(unseen))
