@@ -30,3 +30,15 @@ def median(values: Array) -> Array:
 def at_places(maps: Array, places: Array) -> Array:
     """``(maps, *places.shape)``: each map's values at flat indices."""
     return maps.reshape(len(maps), -1).take(places, axis=1)
+
+
+def kernel_array(array: Array) -> Array:
+    """Writable float32 in C order: the one layout that the kernels are compiled for."""
+    array = np.ascontiguousarray(array, np.float32)
+    return array if array.flags.writeable else array.copy()
+
+
+def columns_of(table: Array, active: Array) -> Array:
+    """``(entries, n)``: the active places of ``(entries, *grid)``. It is a view if all are."""
+    flat = table.reshape(len(table), -1)
+    return flat if active.all() else flat.compress(active.ravel(), axis=1)

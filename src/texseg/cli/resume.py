@@ -25,7 +25,7 @@ from texseg.base.version import __version__
 from texseg.cli import console
 from texseg.cli.inputs import Input
 from texseg.cli.options import Values
-from texseg.execution.journal import Journal
+from texseg.execution import journal
 from texseg.image.geometry import describe_grid
 from texseg.image.image import Image
 from texseg.io.atomic import discard_drafts
@@ -132,7 +132,7 @@ def _is_current(path: Path, labels: Path) -> bool:
 
 def tidy(given: Input) -> None:
     """Remove the tiles and drafts of a run that was killed just after it had put an output in place."""
-    Journal.beside(given.outputs["labels"], "").discard()
+    journal.discard(given.outputs["labels"])
     for path in filter(Path.exists, given.outputs.values()):
         discard_drafts(path)
 

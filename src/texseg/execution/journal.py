@@ -1,6 +1,7 @@
 """Finished tiles on disk, so that a run that was killed can go on."""
 
 import hashlib
+import shutil
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -14,6 +15,10 @@ from texseg.arrays import Array, Shape
 
 def folder_beside(output: Path) -> Path:
     return output.absolute().with_name(f".{output.name[:200]}.tiles")
+
+
+def discard(output: Path) -> None:
+    shutil.rmtree(folder_beside(output), ignore_errors=True)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Filling masked pixels with the mirror image of the valid ones beside them."""
 
+import math
+
 import numpy as np
 
 from texseg.arrays import Array
 from texseg.kernels.jit import kernel
 
 _FAR = 1 << 30
+_BLOCK = 512
 
 
 def mirror_fill(pixels: Array, valid: Array, steps: tuple[float, ...], reach: float, far: Array) -> None:
@@ -14,56 +17,51 @@ def mirror_fill(pixels: Array, valid: Array, steps: tuple[float, ...], reach: fl
     Pixels over ``reach`` from any valid one take their channel's ``far`` value. Distances are integers
     and ties go to the lower index, so the outcome is the same in every tile.
     """
-    shape = (1,) * (3 - valid.ndim) + valid.shape
-    distances = np.where(valid, np.int32(0), np.int32(_FAR))
-    nearest = np.arange(valid.size, dtype=np.int32).reshape(valid.shape)
-    limit = int(reach**2)
-    for axis, step in enumerate(steps):
-        lines = (-1, valid.shape[axis], int(np.prod(valid.shape[axis + 1 :])))
-        scratch = np.empty((4, valid.shape[axis]), np.int64)
-        _spread_nearest(distances.reshape(lines), nearest.reshape(lines), round(step**2), limit, scratch)
-    _reflect(pixels.reshape(len(pixels), -1), distances.reshape(shape), nearest.reshape(shape), far)
+    shape, steps = (1,) * (3 - valid.ndim) + valid.shape, (1,) * (3 - valid.ndim) + steps
+    distances, moves = (~valid).astype(np.int32) * np.int32(_FAR), np.zeros((3, valid.size), np.int16)
+    for axis in range(3 - valid.ndim, 3):
+        lines = distances.reshape(math.prod(shape[:axis]), -1)
+        jump, weight = math.prod(shape[axis + 1 :]), round(steps[axis] ** 2)
+        distances = _spread_nearest(lines, jump, weight, int(reach**2), moves[axis].reshape(lines.shape))
+    _reflect(pixels.reshape(len(pixels), -1), distances.reshape(shape), moves.reshape(3, *shape), far)
 
 
 @kernel
-def _spread_nearest(distances: Array, nearest: Array, weight: int, limit: int, scratch: Array) -> None:
-    """One axis of Meijster's squared distance transform, on arrays seen as (before, axis, after)."""
-    length = distances.shape[1]
-    sites, heights, origins, firsts = scratch[0], scratch[1], scratch[2], scratch[3]
-    for before in range(distances.shape[0]):
-        for after in range(distances.shape[2]):
-            top = -1  # of the stack of parabolas that form the lower envelope
-            for site in range(length):
-                height = distances[before, site, after]
-                if height > limit:
+def _spread_nearest(distances: Array, jump: int, weight: int, limit: int, moves: Array) -> Array:
+    """One axis of a squared distance transform, whose next pixel is ``jump`` further along each row.
+
+    Every move up to the limit is tried on a block at a time, in vectors. ``moves`` gets the best.
+    """
+    (rows, size), most = distances.shape, int(np.sqrt(limit / weight))
+    blocks = -(-size // _BLOCK)
+    found = np.empty((rows, size), np.int32)
+    lows, highs = np.empty(blocks, np.int32), np.empty(blocks, np.int32)
+    for row in range(rows):
+        for block in range(blocks):
+            low, high = np.int32(_FAR), np.int32(0)
+            for i in range(np.uint64(block * _BLOCK), np.uint64(min(size, (block + 1) * _BLOCK))):
+                low, high, found[row, i] = min(low, distances[row, i]), max(high, distances[row, i]), _FAR
+            lows[block], highs[block] = low, min(high, limit)
+        for block in range(blocks):
+            for move in range(-most, most + 1):
+                shift, rise = move * jump, np.int32(weight * move * move)
+                start, stop = max(block * _BLOCK, -shift), min(size, (block + 1) * _BLOCK, size - shift)
+                if start >= stop:
                     continue
-                first = 0
-                if top >= 0 and height == 0 and sites[top] == site - 1 and heights[top] == 0:
-                    first = site
-                while top >= 0 and first == 0:
-                    rise = height - heights[top] + weight * (site * site - sites[top] * sites[top])
-                    first = rise // (2 * weight * (site - sites[top])) + 1
-                    if first <= firsts[top]:
-                        top -= 1
-                        first = 0
-                top += 1
-                sites[top] = site
-                heights[top] = height
-                origins[top] = nearest[before, site, after]
-                firsts[top] = first
-            if top < 0:
-                continue
-            for position in range(length - 1, -1, -1):
-                while firsts[top] > position:
-                    top -= 1
-                gap = position - sites[top]
-                distance = heights[top] + weight * gap * gap
-                distances[before, position, after] = distance if distance <= limit else _FAR
-                nearest[before, position, after] = origins[top]
+                low = min(lows[(start + shift) // _BLOCK], lows[(stop - 1 + shift) // _BLOCK])
+                if low + rise > highs[block]:  # it would bring nothing nearer
+                    continue
+                for offset in range(stop - start):
+                    at = np.uint64(start + offset)
+                    trial = np.int32(distances[row, np.uint64(start + shift + offset)] + rise)
+                    is_nearer = (trial < found[row, at]) & (trial <= np.int32(limit))
+                    moves[row, at] = np.int16(move) if is_nearer else moves[row, at]
+                    found[row, at] = trial if is_nearer else found[row, at]
+    return found
 
 
 @kernel
-def _reflect(pixels: Array, distances: Array, nearest: Array, far: Array) -> None:
+def _reflect(pixels: Array, distances: Array, moves: Array, far: Array) -> None:
     depth, height, width = distances.shape
     for z in range(depth):
         for y in range(height):
@@ -73,8 +71,9 @@ def _reflect(pixels: Array, distances: Array, nearest: Array, far: Array) -> Non
                     for channel in range(len(pixels)):
                         pixels[channel, here] = far[channel]
                 elif distances[z, y, x] > 0:
-                    edge = nearest[z, y, x]
-                    edge_z, edge_y, edge_x = edge // (height * width), edge // width % height, edge % width
+                    edge_x = x + moves[2, z, y, x]
+                    edge_y = y + moves[1, z, y, edge_x]
+                    edge_z = z + moves[0, z, edge_y, edge_x]
                     share = 1.0
                     while True:  # a thin valid part has no room for the whole reflection
                         k = edge_z + int((edge_z - z) * share)

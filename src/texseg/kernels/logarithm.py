@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, kernel_array
 from texseg.kernels.jit import kernel
 
 _SQRT_HALF_BITS = 0x3F3504F3
@@ -12,7 +12,7 @@ _LN_2 = 0.6931471805599453
 
 def log(values: Array, offset: float = 0.0) -> Array:
     """``ln(values + offset)`` to about 1e-6, for positive sums. Overwrites a float32, C-order input."""
-    values = np.require(values, np.float32, ["C", "W"])
+    values = kernel_array(values)
     _log_in_place(values.reshape(-1), np.float32(offset))
     return values
 

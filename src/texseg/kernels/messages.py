@@ -45,24 +45,25 @@ def pass_messages(
     """
     nodes, width = costs.shape
     half = edges.shape[1] // 2
-    share = spread(trust, LANES)
     for sweep in range(sweeps):
         backwards = sweep % 2
         for step in range(nodes):
             node = nodes - 1 - step if backwards else step
-            row = node * width
-            for lane in range(0, width, LANES):
+            row, own = node * width, np.uint64(node)  # an unsigned index needs no check for wrapping round
+            belief = spread(0, LANES)
+            for lane in range(width - LANES, -1, -LANES):
                 belief = load(costs, row + lane, LANES)
-                for slot in range(2 * half):
-                    belief += load(messages, edges[node, slot] * width + lane, LANES)
+                for slot in range(half - 1, -1, -1):  # the message that was just sent is needed last
+                    later, earlier = edges[own, np.uint64(slot)], edges[own, np.uint64(half + slot)]
+                    from_later = load(messages, later * width + lane, LANES)
+                    belief += from_later + load(messages, earlier * width + lane, LANES)
                 store(beliefs, row + lane, belief)
-            for slot in range(backwards * half, backwards * half + half):
-                edge = edges[node, slot]
-                at, cap = edge * width, weights[edge]
-                offer = share * load(beliefs, row, LANES) - load(messages, at, LANES)
-                lowest = offer
+            for slot in range(half):
+                edge = edges[own, np.uint64(backwards * half + slot)]
+                at, cap = edge * width, weights[np.uint32(edge)]
+                lowest = offer = belief * trust - load(messages, at, LANES)
                 for lane in range(LANES, width, LANES):
-                    more = share * load(beliefs, row + lane, LANES) - load(messages, at + lane, LANES)
+                    more = load(beliefs, row + lane, LANES) * trust - load(messages, at + lane, LANES)
                     store(messages, at + lane, more)
                     lowest = minimum(lowest, more)
                 floor = least(lowest)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, Shape, kernel_array
 from texseg.kernels.jit import inlined, kernel
 from texseg.kernels.lanes import load, spread, store
 
@@ -22,6 +22,23 @@ def correlate_axis(values: Array, taps: Array, axis: int, stride: int = 1, dilat
     source, out, shape = _prepare(values, (len(taps) - 1) * dilation + 1, axis, stride)
     _correlate(source, np.array(taps, np.float32), stride, dilation, out)
     return out.reshape(shape)
+
+
+def correlate_planes(values: Array, taps: Sequence[Array], strides: Shape, margins: Shape) -> Array:
+    """The same along each of the last two axes, leaving out ``margins`` samples at both their ends."""
+    source, layout, shape = planes_of(values, [len(each) for each in taps], strides, margins)
+    out = np.empty((len(source), *shape), np.float32)
+    _correlate_planes(source, layout, np.array(taps[0], np.float32), np.array(taps[1], np.float32), out)
+    return out.reshape(*values.shape[:-2], *shape)
+
+
+def planes_of(
+    values: Array, lengths: Sequence[int], strides: Shape, margins: Shape
+) -> tuple[Array, Array, Shape]:
+    """The input as ``(planes, rows, columns)``, its margins and strides, and a filtered plane's shape."""
+    axes = zip(values.shape[-2:], lengths, strides, margins, strict=True)
+    shape = tuple(_kept(size - 2 * margin, length, stride) for size, length, stride, margin in axes)
+    return kernel_array(values).reshape(-1, *values.shape[-2:]), np.array([*margins, *strides]), shape
 
 
 def box_mean(values: Array, window: Sequence[int]) -> Array:
@@ -41,12 +58,16 @@ def _prepare(values: Array, length: int, axis: int, stride: int) -> tuple[Array,
     """The input and an output as ``(before, axis, after)``, and the output's real shape."""
     shape = list(values.shape)
     axis %= len(shape)
-    if not 0 < length <= shape[axis]:  # the kernels check no bounds
-        raise ValueError(f"a filter of length {length} does not fit an axis of length {shape[axis]}")
     before, after = math.prod(shape[:axis]), math.prod(shape[axis + 1 :])
-    source = np.require(values, np.float32, ["C", "W"]).reshape(before, shape[axis], after)
-    shape[axis] = (shape[axis] - length) // stride + 1
+    source = kernel_array(values).reshape(before, shape[axis], after)
+    shape[axis] = _kept(shape[axis], length, stride)
     return source, np.empty((before, shape[axis], after), np.float32), shape
+
+
+def _kept(size: int, length: int, stride: int) -> int:
+    if not 0 < length <= size:  # the kernels check no bounds
+        raise ValueError(f"a filter of length {length} does not fit an axis of length {size}")
+    return (size - length) // stride + 1
 
 
 @inlined
@@ -59,37 +80,57 @@ def weighted_sums(source: Array, start: int, step: int, taps: Array, out: Array,
 
 
 @kernel
+def filter_run(source: Array, start: int, step: int, taps: Array, out: Array, to: int, run: int) -> None:
+    """The same for any number, on flat arrays. The last block of a run overlaps the one before."""
+    if run >= 64:
+        for done in range(0, run, 64):
+            at = min(done, run - 64)
+            weighted_sums(source, start + at, step, taps, out, to + at, 64)
+    elif run >= 16:
+        for done in range(0, run, 16):
+            at = min(done, run - 16)
+            weighted_sums(source, start + at, step, taps, out, to + at, 16)
+    else:
+        for at in range(run):
+            weighted_sums(source, start + at, step, taps, out, to + at, 1)
+
+
+@inlined
+def thin_out(line: Array, stride: int, out: Array, to: int, count: int) -> None:
+    """Along the last axis it is faster to filter every sample, in vectors, and then to drop some."""
+    for i in range(count):
+        out[np.uint64(to + i)] = line[np.uint64(i * stride)]
+
+
+@kernel
 def _correlate(source: Array, taps: Array, stride: int, dilation: int, out: Array) -> None:
-    before, length, after = source.shape
-    step = after * dilation
-    kept = out.shape[1]
+    (before, length, after), kept = source.shape, out.shape[1]
+    values, target = source.reshape(-1), out.reshape(-1)
     # Without a stride, all of one ``before`` is a single run of adjacent outputs.
     runs, run = (1, kept * after) if stride == 1 else (kept, after)
-    # Along the last axis it is faster to filter every sample, in vectors, and then to drop some.
-    thin = stride > 1 and after == 1
-    if thin:
-        runs, run = 1, (kept - 1) * stride + 1
-    target = np.empty((1, run, 1), np.float32) if thin else out
     for b in range(before):
         for r in range(runs):
             start = (b * length + r * stride) * after
-            to = 0 if thin else (b * runs + r) * run
-            done = 0
-            while run - done >= 64:
-                weighted_sums(source, start + done, step, taps, target, to + done, 64)
-                done += 64
-            if run >= 64 and done < run:  # the last block overlaps the one before
-                weighted_sums(source, start + run - 64, step, taps, target, to + run - 64, 64)
-                done = run
-            while run - done >= 8:
-                weighted_sums(source, start + done, step, taps, target, to + done, 8)
-                done += 8
-            while done < run:
-                weighted_sums(source, start + done, step, taps, target, to + done, 1)
-                done += 1
-        if thin:
-            for i in range(kept):
-                out[b, i, 0] = target[0, np.uint64(i * stride), 0]
+            filter_run(values, start, after * dilation, taps, target, (b * runs + r) * run, run)
+
+
+@kernel
+def _correlate_planes(source: Array, layout: Array, down: Array, across: Array, out: Array) -> None:
+    """Both axes a row at a time, which stays in the cache. ``layout`` is as ``planes_of`` gives it."""
+    (_, height, width), (planes, rows, columns) = source.shape, out.shape
+    top, left, row_stride, stride, one = layout[0], layout[1], layout[2], layout[3], np.int64(1)
+    values, target, run = source.reshape(-1), out.reshape(-1), (columns - 1) * stride + 1
+    line, full, origin = np.empty(width, np.float32), np.empty(width, np.float32), np.int64(0)
+    for plane in range(planes):
+        for row in range(rows):
+            start = (plane * height + top + row * row_stride) * width + left
+            to = (plane * rows + row) * columns
+            filter_run(values, start, width, down, line, origin, run + len(across) - 1)
+            if stride == 1:
+                filter_run(line, origin, one, across, target, to, run)
+            else:
+                filter_run(line, origin, one, across, full, origin, run)
+                thin_out(full, stride, target, to, columns)
 
 
 @kernel

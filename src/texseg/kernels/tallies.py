@@ -7,6 +7,7 @@ from texseg.kernels.jit import kernel
 from texseg.kernels.lanes import load, store
 
 _LANES = 8
+_BLOCK = 64  # rows that stay in the cache
 
 
 @kernel
@@ -43,3 +44,15 @@ def paired_products(rows: Array, pairs: Array, skip: int) -> float:
             product += rows[first, column] * rows[second, column]
         total, count = total + float(product), count + 1
     return total / max(1, count)
+
+
+@kernel
+def centred_rows(table: Array, mean: Array) -> Array:
+    """The transpose of ``(entries, n)``, less its mean. NumPy's own takes several times as long."""
+    entries, count = table.shape
+    rows = np.empty((count, entries), np.float32)
+    for start in range(0, count, _BLOCK):
+        for entry in range(entries):
+            for i in range(np.uint64(start), np.uint64(min(start + _BLOCK, count))):
+                rows[i, entry] = table[entry, i] - mean[entry]
+    return rows

@@ -1,6 +1,5 @@
 """An image's labels, and what else can be had from them."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -77,7 +76,7 @@ class Result(Generic[AnyModel]):
         labels, sieved = workspace.labels(job, model.recipe.min_size, folder=folder)
         result = cls(labels, model, workspace, sieved)
         result.save(out, overwrite)
-        shutil.rmtree(tiles_folder, ignore_errors=True)
+        journal.discard(Path(out))
         return result
 
     @classmethod

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, kernel_array
 from texseg.numerics.vectors import Vectors
 
 _ROUNDING = 1e-5  # vectors closer than this share of their length differ only by float32 rounding
@@ -93,7 +93,7 @@ def covering(table: Array, count: int, rng: np.random.Generator, iterations: int
     """Up to ``count`` centres that cover the vectors, and each vector's. Quick, and not to convergence."""
     from texseg.kernels.centres import cover
 
-    table = np.require(table, np.float32, ["C", "W"])
+    table = kernel_array(table)
     centres, labels = cover(table, rng.random(count), iterations, _ROUNDING)
     used = np.bincount(labels, minlength=len(centres)) > 0
     return centres[used], (np.cumsum(used) - 1)[labels]

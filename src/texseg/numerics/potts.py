@@ -30,13 +30,8 @@ def neighbourhood(steps: tuple[float, ...], diagonals: bool = True) -> tuple[Arr
     The costs are fitted so that a flat boundary at any angle costs its area, for each unit of pixel volume.
     """
     ndim = len(steps)
-    offsets = np.array(
-        [
-            o
-            for o in itertools.product((-1, 0, 1), repeat=ndim)
-            if o > (0,) * ndim and np.abs(o).sum() <= 1 + diagonals
-        ]
-    )
+    later = (o for o in itertools.product((-1, 0, 1), repeat=ndim) if o > (0,) * ndim)
+    offsets = np.array([offset for offset in later if np.count_nonzero(offset) <= 1 + diagonals])
     normals = np.random.default_rng(0).normal(size=(200, ndim))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     normals = np.concatenate([normals[:, order] for order in itertools.permutations(range(ndim))])

@@ -107,25 +107,32 @@ class Raster:
     def strides_to(self, pitch: Shape) -> Shape:
         return tuple(new // old for new, old in zip(pitch, self.pitch, strict=True))
 
-    def support(
-        self, lengths: Sequence[int], pitch: Shape, margin: Shape | None = None
-    ) -> tuple[Array, Shape]:
-        """What filters of these lengths read to give samples at ``pitch``, and the margin that those have."""
-        axes = zip(lengths, self.strides_to(pitch), self.pitch, strict=True)
-        reach = [(length - stride) // 2 * p for length, stride, p in axes]
-        if margin is None:
-            margin = tuple((m - r) // p * p for m, r, p in zip(self.margin, reach, pitch, strict=True))
-        return self.cropped(tuple(m + r for m, r in zip(margin, reach, strict=True))).values, margin
+    def grid_at(self, pitch: Shape, margin: Shape) -> Shape:
+        """The shape of the same box's samples at another pitch and margin."""
+        axes = zip(self.values.shape[-len(pitch) :], self.pitch, self.margin, pitch, margin, strict=True)
+        return tuple((size * old - 2 * have + 2 * want) // new for size, old, have, new, want in axes)
+
+    def spare(self, lengths: Sequence[int], pitch: Shape, margin: Shape | None = None) -> tuple[Shape, Shape]:
+        """The samples at each end that filters of these lengths leave unread, and the margin given."""
+        axes = zip(lengths, self.strides_to(pitch), self.pitch, self.margin, strict=True)
+        left = [have - (length - stride) // 2 * own for length, stride, own, have in axes]
+        margin = margin or tuple(have // p * p for have, p in zip(left, pitch, strict=True))
+        spare = tuple((have - want) // own for have, want, own in zip(left, margin, self.pitch, strict=True))
+        assert min(spare) >= 0
+        return spare, margin
 
     def filtered(self, taps: Sequence[Array], pitch: Shape, margin: Shape | None = None) -> "Raster":
         """Correlate each axis with its taps, whose number is odd just where the pitch stays."""
-        from texseg.kernels.separable import correlate_axis
+        from texseg.kernels.separable import correlate_axis, correlate_planes
 
-        values, margin = self.support([len(t) for t in taps], pitch, margin)
-        for axis, stride in enumerate(self.strides_to(pitch)):
-            if len(taps[axis]) > 1:
-                values = correlate_axis(values, taps[axis], axis - len(pitch), stride)
-        return Raster(values, pitch, margin)
+        lengths, strides = [len(each) for each in taps], self.strides_to(pitch)
+        spare, margin = self.spare(lengths, pitch, margin)
+        if max(lengths) == 1:
+            return Raster(trim(self.values, spare), pitch, margin)
+        values = self.values
+        if len(pitch) == 3:
+            values = correlate_axis(trim(values, (spare[0], 0, 0)), taps[0], -3, strides[0])
+        return Raster(correlate_planes(values, taps[-2:], strides[-2:], spare[-2:]), pitch, margin)
 
     def reduced(self, pitch: Shape, margin: Shape | None = None) -> "Raster":
         """A level of a pyramid."""

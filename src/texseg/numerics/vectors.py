@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from texseg.arrays import Array
+from texseg.arrays import Array, kernel_array
 from texseg.base.threads import parallel_map
 from texseg.numerics.feature_block import FeatureBlock
 
@@ -29,7 +29,7 @@ class Vectors:
     def of(cls, table: Array) -> "Vectors":
         """The columns of a planar ``(entries, n)`` table."""
         size, count = table.shape
-        return cls(_kernel_array(table).ravel(), np.arange(size) * count, count)
+        return cls(kernel_array(table).ravel(), np.arange(size) * count, count)
 
     def part(self, start: int, stop: int) -> "Vectors":
         return Vectors(self.values, self.offsets + start, stop - start)
@@ -49,7 +49,7 @@ class Vectors:
         """Squared distances, float32 ``(centres, count)``."""
         from texseg.kernels.centres import fill_distances
 
-        centres = _kernel_array(centres)
+        centres = kernel_array(centres)
         out = np.empty((len(centres), self.count), np.float32)
         self.in_pieces(
             lambda start, stop: fill_distances(self.values, self.offsets, start, stop, centres, out)
@@ -61,7 +61,7 @@ class Vectors:
         from texseg.kernels.centres import fill_nearest
 
         found = np.empty(self.count, np.int32), np.empty(self.count, np.float32)
-        centres, penalties = _kernel_array(centres), np.zeros(len(centres), np.float32)
+        centres, penalties = kernel_array(centres), np.zeros(len(centres), np.float32)
         self.in_pieces(
             lambda *span: fill_nearest(self.values, self.offsets, *span, centres, penalties, *found)
         )
@@ -75,7 +75,7 @@ class Vectors:
         from texseg.kernels.centres import fill_nearest, move
 
         nearest = np.empty(self.count, np.int32)
-        centres, penalties = _kernel_array(centres), np.zeros(len(centres), np.float32)
+        centres, penalties = kernel_array(centres), np.zeros(len(centres), np.float32)
 
         def piece(start: int, stop: int) -> Array:
             gains = np.zeros((len(centres) + 1, len(self.offsets) + 1))
@@ -99,7 +99,7 @@ def distance_maps(block: FeatureBlock, centres: Array) -> Array:
 
 def _vectors_of(block: FeatureBlock) -> Vectors:
     """One run from the block's first pixel to its last, with the maps' margins in between."""
-    maps = _kernel_array(block.maps)
+    maps = kernel_array(block.maps)
     last = np.ravel_multi_index([n - 1 for n in block.shape], maps.shape[1:])
     return Vectors(maps.ravel(), np.ravel_multi_index(tuple(block.entries.T), maps.shape), int(last) + 1)
 
@@ -108,9 +108,3 @@ def _on_grid(block: FeatureBlock, run: Array) -> Array:
     """A view of such a run's values without those in the margins."""
     strides = [run.itemsize * math.prod(block.maps.shape[axis + 2 :]) for axis in range(len(block.shape))]
     return as_strided(run, (*run.shape[:-1], *block.shape), (*run.strides[:-1], *strides))
-
-
-def _kernel_array(array: Array) -> Array:
-    """The one layout that the kernels are compiled for."""
-    array = np.ascontiguousarray(array, np.float32)
-    return array if array.flags.writeable else array.copy()

@@ -69,9 +69,11 @@ class Scaling:
     def apply(self, values: Array, out: Array) -> None:
         """Scale ``(channels, ...)`` values into the float32 array ``out``."""
         # The offset goes before the precision does. Float32 holds integers of up to 16 bits exactly.
+        is_exact = np.can_cast(values.dtype, np.float32)
         with np.errstate(over="ignore", invalid="ignore"):  # masked pixels may hold anything
             for channel, scaled, low, span in zip(values, out, self.low, self.span, strict=True):
-                work = exact_copy(channel)
+                work = scaled if is_exact else np.empty(scaled.shape)
+                work[...] = channel
                 work -= float(low)
                 work /= float(span)
                 np.clip(work, -self.headroom, 1 + self.headroom, out=scaled)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from texseg.arrays import Array, Shape
+from texseg.base.cached import cached_property
 from texseg.base.errors import check_range
 from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock
@@ -30,6 +31,7 @@ _SMOOTH = 0.135  # usual contrast over the spread of tone, below which texture c
 _ONE_STEP = 0.4  # the share of the tones' spread left by one threshold, below which the rest is judged alone
 _LEAST_ROUGHNESS = 0.1
 _GREY_WORD_SHARE = 3 / 8  # of the colour words: one plane's tones need few to cover them
+_CACHED_VALUES = 1 << 17  # maps are smoothed in groups of this size, which need no fresh memory
 _SAMPLES = 9000  # with fewer, the words and so the classes change with the seed
 
 
@@ -88,13 +90,13 @@ class TextureExtractor:
     roughness: float = 1.0  # under 1 in an image that is smooth beside its range of tones
     smoothing: tuple[float, ...] = (0.25, 0.5, 0.25)  # taps that blend each cell with its neighbours
 
-    @property
+    @cached_property
     def groups(self) -> dict[str, list[str]]:
         books = {"colour": self.colours, "pattern": self.patterns}
         words = {kind: [f"{kind}_word{word}" for word in range(len(book))] for kind, book in books.items()}
         return self.measures.names | words
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(name for names in self.groups.values() for name in names)
 
@@ -119,19 +121,24 @@ class TextureExtractor:
 
     def describe(self, measured: CellFeatures) -> Array:
         """Each cell's entries before they are weighted."""
-        cell = self.alignment
+        cell, sizes = self.alignment, [len(names) for names in self.groups.values()]
+        table = np.empty((sum(sizes), *measured.colours.grid_at(cell, (0,) * len(cell))), np.float32)
+        *measures, colours, patterns = np.split(table, np.cumsum(sizes)[:-1])
 
-        def smoothed(values: Array) -> Array:
-            return Raster(values, cell, cell).filtered([np.array(self.smoothing)] * len(cell), cell).values
+        def smooth(values: Array, out: Array) -> None:
+            taps, step = [np.array(self.smoothing)] * len(cell), max(1, _CACHED_VALUES // values[0].size)
+            for maps in (slice(start, start + step) for start in range(0, len(values), step)):
+                out[maps] = Raster(values[maps], cell, cell).filtered(taps, cell).values
 
-        def frequencies(job: tuple[Raster, Array]) -> Array:
-            vectors, book = job
-            words = words_of(vectors.values, book)
-            shares = smoothed(histograms(words, len(book), vectors.strides_to(cell)))
-            return np.sqrt(shares, out=shares)  # which gives rare and common words equal noise
+        def frequencies(vectors: Raster, book: Array, out: Array) -> None:
+            smooth(histograms(words_of(vectors.values, book), len(book), vectors.strides_to(cell)), out)
+            np.sqrt(out, out=out)  # which gives rare and common words equal noise
 
-        jobs = [(measured.colours, self.colours), (measured.patterns, self.patterns)]
-        return np.concatenate([*map(smoothed, measured.groups.values()), *parallel_map(frequencies, jobs)])
+        for values, out in zip(measured.groups.values(), measures, strict=True):
+            smooth(values, out)
+        jobs = [(measured.colours, self.colours, colours), (measured.patterns, self.patterns, patterns)]
+        parallel_map(lambda job: frequencies(*job), jobs)
+        return table
 
     def weighted(self, table: Array) -> FeatureBlock:
         table *= self.weights.reshape(-1, *(1,) * len(self.alignment))

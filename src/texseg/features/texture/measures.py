@@ -1,5 +1,6 @@
 """What is measured round each cell before any word is learnt: tone, contrast and Gabor energy."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -111,15 +112,17 @@ class Measures:
         levels = {planes.pitch: planes[0], fine.pitch: fine[0]}
         if self._bands[-1].pitch not in levels:
             levels[self._bands[-1].pitch] = planes[0].reduced(self._bands[-1].pitch)
-        jobs: list[Callable[[], tuple[Array, Raster]]] = [
-            *(partial(self._energy, found, levels[found.pitch]) for found in self._bands),
+        # The coarsest band is too sparse for words. The others write straight into the patterns.
+        pitch = self._bands[0].out
+        counts = [len(found.names) for found in self._bands if found.out == pitch]
+        patterns = np.empty((sum(counts), *fine.grid_at(pitch, self.cell)), np.float32)
+        bands = itertools.zip_longest(self._bands, np.split(patterns, np.cumsum(counts)[:-1]))
+        jobs: list[Callable[[], Array]] = [
+            *(partial(self._energy, found, levels[found.pitch], room) for found, room in bands),
             partial(self._contrast, 1, fine),
             partial(self._contrast, 2, planes),
         ]
-        maps, details = zip(*parallel_map(lambda job: job(), jobs), strict=True)
-        # The coarsest band is too sparse for words.
-        worded = [d for d in details[:-2] if d.pitch == details[0].pitch]
-        patterns = np.concatenate([detail.values for detail in worded])
+        maps = parallel_map(lambda job: job(), jobs)
         tones = halved.pooled(self.cell, self.cell)
         tones = self._mixed(tones.holding(_log(tones.values.clip(0), self.tone_floor)), len(self.mixing))
         return CellFeatures(
@@ -129,7 +132,7 @@ class Measures:
                 "energy": np.concatenate(maps[:-2]),
             },
             (planes if len(self.mixing) > 1 else fine).cropped(self.cell),
-            worded[0].holding(_log(patterns, self.pattern_floor)),
+            Raster(patterns, pitch, self.cell),
         )
 
     def _mixed(self, channels: Raster, count: int) -> Raster:
@@ -137,15 +140,16 @@ class Measures:
             return channels
         return channels.holding(mixed(self.mixing[:count], channels.values))
 
-    def _energy(self, found: Band, plane: Raster) -> tuple[Array, Raster]:
-        magnitudes = found.magnitudes(plane, self.cell)
-        return self._strength(magnitudes), magnitudes
+    def _energy(self, found: Band, plane: Raster, patterns: Array | None) -> Array:
+        strength = self._strength(found.magnitudes(plane, self.cell, patterns))
+        if patterns is not None:
+            _log(patterns, self.pattern_floor)
+        return strength
 
-    def _contrast(self, length: int, planes: Raster) -> tuple[Array, Raster]:
+    def _contrast(self, length: int, planes: Raster) -> Array:
         detail = planes.filtered(self._surround(length), planes.pitch, self.cell)
-        detail = detail.holding(detail.values - planes.cropped(self.cell).values)
-        np.abs(detail.values, out=detail.values)
-        return self._strength(detail), detail
+        values = detail.values - planes.cropped(self.cell).values
+        return self._strength(detail.holding(np.abs(values, out=values)))
 
     def _strength(self, magnitudes: Raster) -> Array:
         """A logarithm would spread a strong edge's faint fringe far into a plain neighbour."""

@@ -3,7 +3,6 @@
 ``GaborBank`` gives the paper's real filters at every pixel. These drop samples between the axes' passes.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, trim
 from texseg.base.cached import cached_property
 from texseg.filters.bank import GaborBank
 from texseg.numerics.raster import Raster
@@ -46,7 +45,7 @@ class Band:
         return tuple((len(taps) * pitch - out) // 2 for taps, pitch, out in axes)
 
     @cached_property
-    def _filters(self) -> list[tuple[list[str], list[list[Array]]]]:
+    def _filters(self) -> list[tuple[list[str], list[Array]]]:
         """For each direction and its mirror image, their names, and each axis's cosine and any sine."""
         sampling = tuple(step * pitch for step, pitch in zip(self.steps, self.pitch, strict=True))
         if 2 * min(sampling) > self.wavelength:
@@ -57,7 +56,7 @@ class Band:
         filters = []
         for slopes in dict.fromkeys(map(tuple, np.abs(directions))):
             pair = [(-d[d != 0].prod(), name) for name, d in named if tuple(np.abs(d)) == slopes]
-            taps = [self._taps(axis, slopes) for axis in range(len(slopes))]
+            taps = [np.array(self._taps(axis, slopes), np.float32) for axis in range(len(slopes))]
             filters.append(([name for _, name in sorted(pair)], taps))
         return filters
 
@@ -73,32 +72,26 @@ class Band:
             cosine -= envelope * cosine.sum()
         return [cosine, envelope * np.sin(phase)]
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [name for names, _ in self._filters for name in names]
 
-    def magnitudes(self, plane: Raster, margin: Shape) -> Raster:
+    def magnitudes(self, plane: Raster, margin: Shape, out: Array | None = None) -> Raster:
+        """Each filter's, over the box and a ``margin``. ``out`` is an array to hold them."""
         from texseg.kernels.separable import correlate_axis
+        from texseg.kernels.waves import fill_magnitudes
 
-        source = np.ascontiguousarray(plane.support([len(p) for p in self._positions], self.out, margin)[0])
-        strides = plane.strides_to(self.out)
-        parts = []
-        for _, taps in self._filters:
-            terms = [source]
-            for axis, choices in enumerate(taps):
-                terms = [
-                    correlate_axis(t, c, axis, strides[axis]) for t, c in itertools.product(terms, choices)
-                ]
-            if len(terms) == 2:
-                parts.append(terms)
-            else:
-                cos_cos, cos_sin, sin_cos, sin_sin = terms
-                parts += [[cos_cos - sin_sin, sin_cos + cos_sin], [cos_cos + sin_sin, sin_cos - cos_sin]]
-        out = np.empty((len(parts), *parts[0][0].shape), np.float32)
-        for (real, imaginary), magnitude in zip(parts, out, strict=True):
-            real *= real
-            imaginary *= imaginary
-            np.sqrt(np.add(real, imaginary, out=real), out=magnitude)
+        spare = plane.spare([len(p) for p in self._positions], self.out, margin)[0]
+        source, strides, done = trim(plane.values, (*spare[:-2], 0, 0)), plane.strides_to(self.out), 0
+        out = (
+            np.empty((len(self.names), *plane.grid_at(self.out, margin)), np.float32) if out is None else out
+        )
+        for names, (*outer, down, across) in self._filters:
+            terms = source[None]
+            if outer:  # of a volume
+                terms = np.stack([correlate_axis(source, taps, 0, strides[0]) for taps in outer[0]])
+            fill_magnitudes(terms, (down, across), strides[-2:], spare[-2:], out[done : done + len(names)])
+            done += len(names)
         return Raster(out, self.out, margin)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, columns_of
 from texseg.base.cached import cached_property
-from texseg.methods.adaptive.outliers import tamed
+from texseg.methods.adaptive.outliers import tame
 from texseg.numerics.potts import Lattice, relative_steps
 
 MOST_LAG = 8  # in nodes: the gap between two windows
@@ -39,13 +39,15 @@ class Graph:
         ``extremes`` are each place's share of black or white, and ``sides`` a node's, in pixels at scale 1.
         ``planes`` are equal for the tables of one image, which follow each other.
         """
+        from texseg.kernels.tallies import centred_rows
+
         stacked = _stacked(actives)
         nodes = np.full(stacked.shape, -1)
         nodes[stacked] = np.arange(np.count_nonzero(stacked))
-        vectors = np.concatenate([rows_of(t, a) for t, a in zip(tables, actives, strict=True)])
-        vectors, weights = tamed(vectors, stacked, _stacked(extremes), sides)
-        mean = np.full(len(vectors), 1 / len(vectors), np.float32) @ vectors
-        vectors = np.subtract(vectors, mean, order="C")
+        table = np.hstack([columns_of(t, a) for t, a in zip(tables, actives, strict=True)])
+        weights = tame(table, stacked, _stacked(extremes), sides)
+        mean = table.mean(axis=1)
+        vectors = centred_rows(table, mean)
         owners = np.repeat(np.broadcast_to(planes, len(tables)), list(map(np.count_nonzero, actives)))
         numbers = np.cumsum(np.diff(owners, prepend=owners[0]) != 0)
         return cls(vectors, mean, weights, nodes, relative_steps(sides), numbers)
@@ -108,9 +110,3 @@ def covariance(rows: Array) -> Array:
     """About zero. Long sums are taken in pieces, since the rows are float32."""
     pieces = np.array_split(rows, -(-len(rows) // 4096))
     return np.sum([piece.T @ piece for piece in pieces], axis=0, dtype=float) / len(rows)
-
-
-def rows_of(table: Array, active: Array) -> Array:
-    """The active places of ``(entries, *grid)``, one in each row."""
-    flat = table.reshape(len(table), -1)
-    return (flat if active.all() else flat.compress(active.ravel(), axis=1)).T

@@ -9,14 +9,15 @@ import numpy as np
 
 from texseg.arrays import Array, Shape
 from texseg.base.cached import cached_property
-from texseg.features.base import Extractor
+from texseg.features.base import Extractor, FeatureBlock
+from texseg.features.planes import mixed
 from texseg.methods.adaptive.fringes import Fringes
-from texseg.methods.adaptive.graph import rows_of
-from texseg.methods.adaptive.metric import discriminants, distances
+from texseg.methods.adaptive.metric import discriminants
 from texseg.methods.adaptive.pixels import Vocabulary
 from texseg.methods.refined import Levelled
 from texseg.methods.refiner import Refiner
 from texseg.methods.refiner.costs import ClassCosts
+from texseg.numerics.vectors import distance_maps
 from texseg.study.window import Window
 
 _BAND_SHARE = 0.1  # of the pixels, that lie near a boundary
@@ -60,12 +61,13 @@ class AdaptiveLabeller(Levelled):
 
     def costs(self, window: Window, extractor: Extractor) -> ClassCosts:
         level, directions = self.levels[self.n_classes], self._discriminants
-        active, table = window.valid_blocks(self.cell), window.features(extractor, self.cell).stacked()
-        projected = np.tensordot(directions.T, table, 1)
+        projected = mixed(directions.T, window.features(extractor, self.cell).stacked())
         if self.fringes:
             projected = self.fringes.cleared(projected, window, self.cell, self.vocabulary.reach)
-        points = rows_of(projected, active) - self.mean @ directions
-        costs = np.zeros((*active.shape, self.n_classes), np.float32)
-        costs[active] = distances(points, level.means @ directions, self.unexplained)
+        costs = distance_maps(FeatureBlock.of(projected), (level.means + self.mean) @ directions)
+        costs += np.float32(self.unexplained)
+        np.sqrt(costs, out=costs)  # so that outliers sway little
+        if window.valid is not None:
+            costs *= window.valid_blocks(self.cell)
         at_pixels = self.vocabulary.pixel_costs(window, level.word_counts)
-        return ClassCosts(window, np.moveaxis(costs, -1, 0), self.cell, at_pixels)
+        return ClassCosts(window, costs, self.cell, at_pixels)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, at_places
 from texseg.methods.refiner.costs import ClassCosts, Decision
 from texseg.numerics.neighbours import near_boundary
 from texseg.numerics.potts import Lattice, relative_steps
@@ -66,13 +66,13 @@ class BoundaryPlacer:
         blocks = np.ravel_multi_index(
             tuple(corners // np.array(costs.pitch)[:, None]), costs.values.shape[1:]
         )
-        block_costs = np.moveaxis(costs.values, 0, -1).reshape(-1, costs.n_classes)
-        unary += np.float32(step.block_weight) * block_costs.take(blocks, axis=0)
+        unary += np.float32(step.block_weight) * at_places(costs.values, blocks).T
 
         lattice = Lattice.over(band, relative_steps(np.multiply(pitch, window.steps)))
         # The samples just outside the band keep their labels, and so hold its rim.
         unary[np.arange(len(places)), labels.take(places)] -= price * lattice.outer_lengths
-        unary += costs.of_hints(pitch, band)
+        if window.hints is not None:
+            unary += costs.of_hints(pitch, band)
         changes: Any = sum(np.square(channel.take(lattice.later) - channel[:, None]) for channel in colours)
         prices = price / (1 + changes / np.float32(self.contrast))  # boundaries follow edges
         beliefs = lattice.beliefs(unary, prices, self.sweeps)

@@ -25,10 +25,8 @@ class ClassCosts:
     def n_classes(self) -> int:
         return len(self.values)
 
-    def of_hints(self, pitch: Shape, chosen: Array) -> Array | float:
+    def of_hints(self, pitch: Shape, chosen: Array) -> Array:
         """``(chosen blocks, classes)``: what it costs to go against a stroke."""
-        if self.window.hints is None:
-            return 0.0
         stated = self.window.block_hints(pitch)[chosen][:, None]
         return FORBIDDEN * ((stated > 0) & (stated != np.arange(1, self.n_classes + 1)))
 

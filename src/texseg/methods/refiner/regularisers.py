@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, columns_of
 from texseg.base.threads import parallel_map
 from texseg.methods.refiner.costs import ClassCosts, Decision
 from texseg.numerics.contour import Contour, Contours
@@ -128,8 +128,9 @@ class Potts:
     def __call__(self, costs: ClassCosts) -> Decision:
         window, pitch = costs.window, costs.pitch
         active, steps = window.valid_blocks(pitch), relative_steps(np.multiply(pitch, window.steps))
-        unary = np.moveaxis(costs.values, 0, -1)[active]
-        unary += costs.of_hints(pitch, active)
+        unary = columns_of(costs.values, active).T
+        if window.hints is not None:
+            unary = unary + costs.of_hints(pitch, active)
         lattice = window.cached(("lattice", pitch), lambda: Lattice.over(active, steps))
         labels = np.zeros(active.shape, np.uint8)
         labels[active] = lattice.beliefs(unary, self.price, self.sweeps).argmin(axis=1)
