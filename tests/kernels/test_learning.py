@@ -10,7 +10,6 @@ from sklearn.tree import ExtraTreeClassifier
 from texseg import TexsegError
 from texseg.features.scale_space import shapes_of
 from texseg.kernels.consensus import most_typical
-from texseg.methods.adaptive.metric import distances
 from texseg.numerics.forest import Forest
 from texseg.numerics.guided import guided
 from texseg.numerics.raster import Raster
@@ -73,12 +72,6 @@ def test_the_guided_filter_is_a_local_regression():
     slope = (mean(guide * maps) - mean(guide) * mean(maps)) / (mean(guide**2) - mean(guide) ** 2 + 0.01)
     expected = mean(slope) * guide + mean(mean(maps) - slope * mean(guide))
     np.testing.assert_allclose(found[:, 4:-4, 4:-4], expected[:, 4:-4, 4:-4], atol=1e-5)
-
-
-def test_distances_from_centres():
-    points, centres = np.split(np.random.default_rng(0).normal(size=(60, 5)), [53])
-    expected = np.sqrt(2 + np.square(points[:, None] - centres).sum(axis=2))
-    np.testing.assert_allclose(distances(points, centres, 2), expected, rtol=1e-5)
 
 
 def test_the_most_typical_partition_is_the_one_that_the_others_stray_from():

@@ -92,18 +92,15 @@ def move(
 
 
 @kernel
-def cover(table: Array, draws: Array, iterations: int, rounding: float) -> tuple[Array, Array]:
-    """K-means++ from uniform ``draws``, one a centre, and a few of Lloyd's steps: the centres and the labels.
+def cover(table: Array, count: int, draws: Array, rounding: float) -> tuple[Array, Array]:
+    """K-means++ on the first ``count`` columns, from a uniform draw for each centre: the centres and labels.
 
     No centre is drawn within ``rounding`` times its length of another, so there may be fewer.
     """
-    size, count = table.shape
-    values, offsets = table.reshape(-1), np.empty(size, np.int64)
-    for entry in range(size):
-        offsets[entry] = entry * count
+    size, values, offsets = len(table), table.reshape(-1), offsets_of(len(table), table.shape[1])
     centres, found, start = np.empty((len(draws), size), np.float32), np.int64(0), np.int64(0)
     least, trial = np.empty(count, np.float32), np.empty((1, count), np.float32)
-    total, floor, at = np.inf, 0.0, int(draws[0] * count)
+    labels, total, floor, at = np.empty(count, np.int32), np.inf, 0.0, int(draws[0] * count)
     while found < len(draws) and total > floor * count:
         at = _drawn(least, draws[found] * total) if found else at
         for entry in range(size):
@@ -112,23 +109,36 @@ def cover(table: Array, draws: Array, iterations: int, rounding: float) -> tuple
         fill_distances(values, offsets, start, count, centres[found : found + 1], trial)
         total = 0.0
         for i in range(count):
-            least[i] = min(least[i], trial[0, i]) if found else trial[0, i]
+            is_nearer = (found == 0) | (trial[0, i] < least[i])
+            labels[i] = np.int32(found) if is_nearer else labels[i]
+            least[i] = trial[0, i] if is_nearer else least[i]
             total += least[i]
         found += 1
-    centres, penalties = centres[:found], np.zeros(found, np.float32)
-    labels, known, sums = (
-        np.empty(count, np.int32),
-        np.full(count, -1, np.int32),
-        np.zeros((found + 1, size + 1)),
-    )
-    fill_nearest(values, offsets, start, count, centres, penalties, labels, least)
+    return centres[:found], labels
+
+
+@kernel
+def settle(table: Array, centres: Array, labels: Array, iterations: int) -> None:
+    """A few of Lloyd's steps, from centres and each vector's nearest."""
+    (size, count), start = table.shape, np.int64(0)
+    values, offsets = table.reshape(-1), offsets_of(size, count)
+    known, sums = np.full(count, -1, np.int32), np.zeros((len(centres) + 1, size + 1))
+    penalties, costs = np.zeros(len(centres), np.float32), np.empty(count, np.float32)
     for _ in range(iterations):
         move(values, offsets, start, count, labels, known, sums)
-        for k in range(found):
+        for k in range(len(centres)):
             for entry in range(size if sums[k, size] else 0):
                 centres[k, entry] = sums[k, entry] / sums[k, size]
-        fill_nearest(values, offsets, start, count, centres, penalties, labels, least)
-    return centres, labels
+        fill_nearest(values, offsets, start, count, centres, penalties, labels, costs)
+
+
+@inlined
+def offsets_of(entries: int, columns: int) -> Array:
+    """Those of a planar table."""
+    offsets = np.empty(entries, np.int64)
+    for entry in range(entries):
+        offsets[entry] = entry * columns
+    return offsets
 
 
 @inlined
@@ -145,14 +155,3 @@ def _drawn(chances: Array, mark: float) -> int:
     while at < len(chances) - 1 and chances[at] <= mark:
         at, mark = at + 1, mark - chances[at]
     return at
-
-
-@kernel
-def finish_distances(points: Array, constants: Array, products: Array) -> None:
-    """Turn ``products`` into the root of each plus its point's squared length and its column's constant."""
-    for row in range(len(points)):
-        square = np.float32(0)
-        for entry in range(points.shape[1]):
-            square += points[row, entry] * points[row, entry]
-        for column in range(len(constants)):
-            products[row, column] = np.sqrt(abs(products[row, column] + square + constants[column]))

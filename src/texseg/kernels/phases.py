@@ -3,7 +3,7 @@
 import numpy as np
 
 from texseg.arrays import Array
-from texseg.kernels.centres import fill_nearest
+from texseg.kernels.centres import fill_nearest, offsets_of
 from texseg.kernels.jit import kernel
 
 
@@ -18,9 +18,7 @@ def tally_phases(
     none count only for ``far_weight``.
     """
     planes, _, count = tones.shape
-    offsets, all_of_them = np.empty(planes, np.int64), places * count
-    for plane in range(planes):
-        offsets[plane] = plane * tones.shape[1] * count
+    offsets, all_of_them = offsets_of(planes, tones.shape[1] * count), places * count
     labels, costs = np.empty(all_of_them, np.int32), np.empty(all_of_them, np.float32)
     fill_nearest(tones.reshape(-1), offsets, np.int64(0), all_of_them, centres, penalties, labels, costs)
     crossings, is_near = np.zeros(places), np.zeros(count, np.int32)

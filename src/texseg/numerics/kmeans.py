@@ -89,12 +89,20 @@ def spread_centres(
     return np.array(centres)
 
 
-def covering(table: Array, count: int, rng: np.random.Generator, iterations: int) -> tuple[Array, Array]:
-    """Up to ``count`` centres that cover the vectors, and each vector's. Quick, and not to convergence."""
+def seeded(table: Array, count: int, rng: np.random.Generator, columns: int = 0) -> tuple[Array, Array]:
+    """Up to ``count`` of the vectors, by K-means++, and each one's nearest. Those past ``columns`` pad."""
     from texseg.kernels.centres import cover
 
+    return cover(kernel_array(table), columns or table.shape[1], rng.random(count), _ROUNDING)
+
+
+def covering(table: Array, count: int, rng: np.random.Generator, iterations: int) -> tuple[Array, Array]:
+    """Up to ``count`` centres that cover the vectors, and each vector's. Quick, and not to convergence."""
+    from texseg.kernels.centres import settle
+
     table = kernel_array(table)
-    centres, labels = cover(table, rng.random(count), iterations, _ROUNDING)
+    centres, labels = seeded(table, count, rng)
+    settle(table, centres, labels, iterations)
     used = np.bincount(labels, minlength=len(centres)) > 0
     return centres[used], (np.cumsum(used) - 1)[labels]
 

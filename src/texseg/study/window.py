@@ -20,6 +20,8 @@ from texseg.study.source import Source
 
 Value = TypeVar("Value")
 
+_KEPT_VALUES = 4  # for each pixel of a window. More bands, or a wide margin, would take too much memory
+
 
 class Window:
     """A box of one plane. What it gives for a pixel does not depend on where the box was cut."""
@@ -128,10 +130,18 @@ class Window:
         return [pixels, self.valid, self.hints]
 
     def scaled(self, region: Region) -> tuple[Array, Array | None]:
-        """Any region of the image, scaled as ``pixels`` are but not filled, and which of its pixels count."""
+        """Any region of the image, scaled as ``pixels`` are but not filled, and which of its pixels count.
+
+        They are not to be changed: the last that were read serve for any region within them.
+        """
+        known, scaled, valid = self._cache.get("scaled", (None, None, None))
+        if known and boxes.overlap(known, region) == region:
+            part = boxes.within(region, known)
+            return scaled[:, *part], None if valid is None or valid[part].all() else valid[part].copy()
         values, valid = self.source.read(region)
-        scaled = np.empty(values.shape, np.float32)
-        self._scaling.apply(values, scaled)
+        self._scaling.apply(values, scaled := np.empty(values.shape, np.float32))
+        if scaled.size <= _KEPT_VALUES * math.prod(self.shape):
+            self._cache["scaled"] = region, scaled, valid
         return scaled, valid
 
     def pixels(self, halo: Shape) -> Array:
@@ -145,30 +155,26 @@ class Window:
         padded = boxes.grow(self.region, halo)
         real = boxes.overlap(padded, image)
         inner = boxes.within(real, padded)
-        values, valid = self.source.read(real)
-        pixels = np.empty((len(values), *region_shape(padded)), np.float32)
+        scaled, valid = self.scaled(real)
+        pixels = np.empty((len(scaled), *region_shape(padded)), np.float32)
         if valid is None:
             self._cache["valid"] = None
-            self._scaling.apply(values, pixels[:, *inner])
-        else:
-            pixels[:, *inner] = self._filled(real, halo, values, valid)
+        pixels[:, *inner] = scaled if valid is None else self._filled(real, halo, scaled, valid)
         _mirror_border(pixels, inner)
         return pixels
 
-    def _filled(self, region: Region, halo: Shape, values: Array, valid: Array) -> Array:
+    def _filled(self, region: Region, halo: Shape, scaled: Array, valid: Array) -> Array:
         from texseg.kernels.fill import mirror_fill
 
         reach, margin = fill_reach(halo, self.steps)
         context = boxes.overlap(boxes.grow(region, margin), boxes.whole(self.source.shape))
         if context != region:
-            values, wider = self.source.read(context)
+            scaled, wider = self.scaled(context)
             assert wider is not None
             valid = wider
-        scaled = np.empty(values.shape, np.float32)
-        self._scaling.apply(values, scaled)
         far = (self._scaling.median - self._scaling.low) / self._scaling.span
-        mirror_fill(scaled, valid, self.steps, reach, far)
-        return scaled[:, *boxes.within(region, context)]
+        mirror_fill(filled := scaled.copy(), valid, self.steps, reach, far)
+        return filled[:, *boxes.within(region, context)]
 
 
 def fill_reach(halo: Shape, steps: tuple[float, ...]) -> tuple[float, Shape]:

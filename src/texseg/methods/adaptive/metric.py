@@ -98,16 +98,6 @@ def _covariance(graph: Graph, values: Array, lag: int) -> float:
     return paired_products(values, pairs, 1 + pairs.shape[1] // _PAIRS)
 
 
-def distances(points: Array, centres: Array, offset: float = 0.0) -> Array:
-    """``(points, centres)``: the root of ``offset`` plus the squared distance. Outliers then sway little."""
-    from texseg.kernels.centres import finish_distances
-
-    points, centres = np.ascontiguousarray(points, np.float32), centres.astype(np.float32)
-    products = points @ (-2 * centres.T)
-    finish_distances(points, np.einsum("ij,ij->i", centres, centres) + np.float32(offset), products)
-    return products
-
-
 def class_sums(values: Array, labels: Array, count: int) -> Array:
     """The sum of the rows with each label."""
     from texseg.kernels.tallies import add_rows

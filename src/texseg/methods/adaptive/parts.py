@@ -11,11 +11,10 @@ from texseg.base.threads import checkpoint
 from texseg.methods.adaptive.graph import Graph, covariance
 from texseg.methods.adaptive.metric import least_variance
 from texseg.methods.refiner.costs import FORBIDDEN
-from texseg.numerics.kmeans import covering
+from texseg.numerics.kmeans import seeded
 from texseg.numerics.potts import padded_count
 
 _RIDGE = 0.2
-_KMEANS_ITERATIONS = 1
 _TIDYINGS = 2
 _SWEEPS = 2
 _BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
@@ -91,7 +90,7 @@ class Partitioner:
 
     def start(self, count: int, least: int, rng: np.random.Generator) -> Partition:
         """About ``count`` parts, and at least ``least`` if so many differ."""
-        labels = covering(self.points.table[:, : len(self.points.rows)], count, rng, _KMEANS_ITERATIONS)[1]
+        labels = seeded(self.points.table, count, rng, len(self.points.rows))[1].astype(np.intp)
         parts = self._tagged(self.tidied(Partition(labels, np.zeros(labels.max() + 1, int)), least))
         for _ in range(_TIDYINGS - 1):
             parts = self.tidied(parts, least)
