@@ -23,7 +23,7 @@ _FENCE = 6.0  # interquartile ranges above the upper quartile, beyond which a ba
 _LEAST_BULK = 0.25  # of a band's range, since the bulk may be a mere background
 # The noise that smoothing leaves, over the signal's spread. Phases that a threshold already parts need less.
 _NOISE_LEFT_BY_SEPARABILITY = (0.79, 0.86), (0.05, 0.25)
-_WIDEST_SIGMA = {2: 2.0, 3: 1.0}
+_WIDEST_SIGMA = {2: 3.0, 3: 1.0}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ import numpy as np
 from texseg.base.wording import counted
 from texseg.report.markup import Html, tag
 
+_FAULTY_BANDS = {"bands_left_out": "left out", "bands_rebuilt": "predicted from the others"}
+
 
 def corrections(record: dict[str, Any]) -> Html | None:
     """From a result's record. Over the planes or the channels of an image, a number becomes a range."""
@@ -26,6 +28,9 @@ def corrections(record: dict[str, Any]) -> Html | None:
     advice = ["--keep-fill segments what was left out."] if lines else []
     if "decibels" in found:
         lines.append("The values span decades, and were read in decibels.")
+    for key, fate in _FAULTY_BANDS.items():
+        if bands := sorted({band + 1 for row in rows for band in row.get(key, ())}):
+            lines.append(f"Faulty bands were {fate}: {', '.join(map(str, bands))}, counted from 1.")
     if "shading" in found:
         lines.append(f"Smooth shading, which spanned {span('shading', 'g')} in value, was evened out.")
     if "gain" in found:
@@ -33,7 +38,7 @@ def corrections(record: dict[str, Any]) -> Html | None:
         lines.append(
             f"The exposure was matched to the model's, with a gain of {gain} and an offset of {offset}."
         )
-    if found & {"decibels", "shading", "gain"}:
+    if found & {"decibels", "bands_rebuilt", "shading", "gain"}:
         advice.append("Tables keep the file's own values. A fit with --exposure fixed corrects nothing.")
     return tag(
         "section",

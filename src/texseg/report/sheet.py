@@ -99,7 +99,7 @@ def sheet_page(
 
 
 def is_same_sheet(first: Path, second: Path) -> bool:
-    """Apart from warnings, which a batch that is run again does not repeat for the files that it keeps."""
+    """Apart from warnings, since a batch that is run again repeats only those about its labels."""
     warnings = re.compile(rb'<section class="warnings">.*?</section>', re.DOTALL)
     return warnings.sub(b"", first.read_bytes()) == warnings.sub(b"", second.read_bytes())
 

@@ -35,7 +35,8 @@ def reason_for_fine(study: Study, texture: TextureExtractor, regions: Regions, t
         return "it holds distinct phases, in fine detail"
     # Classes that lie in bands and islands too small for the cells may still be well apart in tone.
     apart = [trial for trial in trials if trial.separation > DISTINCT and trial.intricacy > _SCATTERED]
-    if apart and (study.ndim == 3 or cells.region_size < _SMALL_REGIONS):
+    is_small = cells.region_size < _SMALL_REGIONS
+    if (apart and (study.ndim == 3 or is_small)) or (is_small and _has_more_phases(tones)):
         return "its regions are small, and differ in tone"
     if not trials or trials[0].separation > _OVERWHELMING:
         return None
@@ -50,6 +51,11 @@ def reason_for_fine(study: Study, texture: TextureExtractor, regions: Regions, t
     if study.ndim == 3 and trials[0].intricacy < _COHERENT:
         return "its regions differ in tone"
     return None
+
+
+def _has_more_phases(tones: Tones) -> bool:
+    """Four or five that are evenly spaced in tone look like one hump when they are cut in two or three."""
+    return any(tones.clustering(count).separation > _CLEAR for count in tones.counts[3:5])
 
 
 def _confusion(regions: Regions, n_classes: int) -> float:

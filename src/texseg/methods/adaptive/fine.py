@@ -28,7 +28,7 @@ _PROTOTYPES = 32
 _REACH = {2: 20, 3: 10}  # pixels: a class is measured within this of its boundaries
 # A hot lesion fills far less of a loose box than of a picture, and must outrank the outline of the body.
 _SIZE_POWER = {2: 1.0, 3: 0.5}
-_NEIGHBOURHOOD = {2: 2.0, 3: 1.2}  # σ, in pixels
+_NEIGHBOURHOOD = {2: (3.0, 2.0), 3: (1.2, 1.2)}  # σ in pixels, among faint phases and among clear ones
 _COUPLING = 6.0  # at smoothness 1
 _CLEAR = 4.0  # a separation at which pixels speak for themselves
 _CLEAR_SMOOTHNESS, _CLEAR_LINING = 0.3, 12.0
@@ -123,7 +123,7 @@ class Tones:
             "class_scores": [[k, round(score, 3)] for k, score in scores.items()],
             "class_rule": _RULE,
         } | ({"reason": reason} if reason else {})
-        sigma = _NEIGHBOURHOOD[study.ndim] * (study.scale or 1)
+        sigma = float(np.interp(clarity, (0, 1), _NEIGHBOURHOOD[study.ndim])) * (study.scale or 1)
         regulariser = MeanField(
             _COUPLING * smoothness, tuple(gaussian_taps(sigma / step) for step in study.steps)
         )
