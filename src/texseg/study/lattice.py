@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -34,10 +35,14 @@ def _corners(length: int, points: int, patch: int, ndim: int) -> list[Array]:
 def _means(source: Source, corners: tuple[Array, ...], patch: int) -> Array:
     values, valid = source.read(tuple(slice(int(at[0]), int(at[-1]) + patch) for at in corners))
     lines = [(at[:, None] - at[0] + np.arange(patch)).ravel() for at in corners]
-    for axis, line in enumerate(lines, 1):
-        values = values.take(line, axis)
-    patches = values.astype(float)
+    patches = values[:, lines[0]]  # ``take`` would first copy all of a block that is not contiguous
+    for axis, line in enumerate(lines[1:], 2):
+        patches = patches.take(line, axis)
+    patches = patches.astype(float)
     if valid is not None:
         patches[:, ~valid[np.ix_(*lines)]] = np.nan
     shape = (len(values), *itertools.chain.from_iterable((len(at), patch) for at in corners))
-    return patches.reshape(shape).mean(axis=tuple(range(2, len(shape), 2)))
+    patches = patches.reshape(shape)
+    for axis in range(2, 2 + len(corners)):  # one at a time, which is several times as fast
+        patches = reduce(np.add, np.moveaxis(patches, axis, 0)) / patch
+    return patches

@@ -85,15 +85,17 @@ def _spread(blocks: list[_Block], count: int) -> set[int]:
 
 def stratified(spots: Array, count: int, rng: np.random.Generator) -> list[int]:
     """Rows of ``spots``, one at random from each of ``count`` compact groups of equal size."""
+    columns = np.ascontiguousarray(spots.T)
 
     def choose(rows: Array, count: int) -> list[int]:
         if count >= len(rows):
             return rows.tolist()
         if count == 1:
             return [int(rng.choice(rows))]
-        extent = np.ptp(spots[rows], axis=0)
+        own = columns.take(rows, axis=1)
+        extent = np.ptp(own, axis=1)
         axis = 0 if extent[0] else int(extent.argmax())  # images are told apart before positions
-        rows = rows[np.argsort(spots[rows, axis], kind="stable")]
+        rows = rows[np.argsort(own[axis], kind="stable")]
         cut = len(rows) * (count // 2) // count
         return choose(rows[:cut], count // 2) + choose(rows[cut:], count - count // 2)
 

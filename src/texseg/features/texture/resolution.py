@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from texseg.arrays import Array
+from texseg.base.threads import parallel_map
 from texseg.numerics.raster import Raster, pitch_of
 from texseg.study.study import Study
 
@@ -26,7 +27,7 @@ def natural_scale(study: Study) -> float:
         return 1.0
     none = (0,) * study.ndim
     windows = study.windows(_SAMPLE_PIXELS * (1 + 3 * (most >= 4)), 256 if study.ndim == 2 else 64)
-    levels = [Raster(window.pixels(none).mean(axis=0), (1,) * study.ndim, none) for window in windows]
+    levels = parallel_map(lambda w: Raster(w.pixels(none).mean(axis=0), (1,) * study.ndim, none), windows)
     scale = 1
     while 2 * scale <= most:
         finer, coarser = pitch_of(scale, study.steps), pitch_of(2 * scale, study.steps)

@@ -77,12 +77,14 @@ class CellSample:
     def graph(self) -> Graph:
         block = tuple(node // cell for node, cell in zip(self.node, self.cell, strict=True))
         tables = parallel_map(lambda table: block_means(table, block), self.tables)
-        brightness = (trim(Pixels.of(window, self.reach).brightness, self.reach) for window in self.windows)
-        extremes = [block_means(are_extreme(values), self.node) for values in brightness]
+        extremes = parallel_map(self._extreme_shares, self.windows)
         sides = tuple(np.multiply(self.node, self.steps) / self.scale)
         return Graph.of(
             tables, self._active(self.node), extremes, sides, [id(w.source) for w in self.windows]
         )
+
+    def _extreme_shares(self, window: Window) -> Array:
+        return block_means(are_extreme(trim(Pixels.of(window, self.reach).brightness, self.reach)), self.node)
 
     def hints(self) -> Array:
         """Each node's hinted label, or 0."""

@@ -19,14 +19,14 @@ MERGING = {
 }
 # The log odds that the two most alike of K classes are textures of their own.
 SPLITTING = {
-    "distance": 5.43,
-    "size": 8.35,
-    "thickness": 12.05,
-    "abruptness": 8.42,
-    "sharpness": 5.66,
-    "count": 3.67,  # K: it offsets the size, since each of many classes is small
-    "unevenness": 8.76,  # for K = 2: land cover or tissue may grade from one kind into the next
-    "first": 9.52,  # a constant for K = 2
+    "distance": 4.63,
+    "size": 8.43,
+    "thickness": 12.29,
+    "abruptness": 8.63,
+    "sharpness": 3.36,
+    "count": 3.55,  # K: it offsets the size, since each of many classes is small
+    "unevenness": 6.08,  # for K = 2: land cover or tissue may grade from one kind into the next
+    "first": 7.64,  # a constant for K = 2
 }
 
 IN_CONTEXT = np.array(list(MERGING.values())).T.copy()
