@@ -7,6 +7,7 @@ from scipy import ndimage
 from texseg.base import boxes
 from texseg.kernels.fill import mirror_fill
 from texseg.numerics import resampling
+from texseg.study.pixels import places_near
 from texseg.study.study import Study
 
 
@@ -45,3 +46,20 @@ def test_resampling_follows_a_smooth_image_in_any_tile(zoom):
     np.testing.assert_allclose(whole[5:-5, 5:-5], expected[5:-5, 5:-5], atol=0.005)
     tile = np.s_[7:20, 11:50]
     np.testing.assert_allclose(resampling.resample(read, tile, zoom, (80, 90))[0][0], whole[tile])
+
+
+def test_a_window_gives_the_same_pixels_whatever_it_read_before():
+    image = np.random.default_rng(0).random((90, 100))
+    mask = np.hypot(*(np.indices(image.shape) - 45)) < 40
+    fresh, used = (Study.of(image, mask=mask).windows(10**6, 64)[0] for _ in range(2))
+    used.pixels((9, 9))[:] = -1
+    np.testing.assert_array_equal(used.pixels((1, 1)), fresh.pixels((1, 1)))
+    assert used.scaled(np.s_[40:50, 40:50])[1] is None
+
+
+def test_a_place_near_a_pixel_is_its_own_past_the_edge_or_the_mask():
+    mask = np.ones((8, 10), bool)
+    mask[4, 6] = False
+    (window,) = Study.of(np.random.default_rng(0).random((8, 10)), mask=mask).windows(10**6, 64)
+    places = places_near(window, np.array([[0, 4, 7], [0, 4, 9]]), np.array([[0, 2], [-1, -1]]))
+    assert places.tolist() == [[2, 44, 79], [0, 33, 68]]

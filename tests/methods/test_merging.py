@@ -1,5 +1,7 @@
 """The kernels of the coarse reading, against slow and obvious references."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -15,6 +17,7 @@ from texseg.methods.adaptive.graph import Graph
 from texseg.methods.adaptive.parts import Partition, Partitioner, Points
 from texseg.methods.adaptive.tally import Tally
 from texseg.methods.adaptive.weights import BY_APPEARANCE, IN_CONTEXT, MERGING
+from texseg.methods.levels import LazyLevels
 from texseg.numerics.neighbours import opened
 from texseg.numerics.ward import ward_levels
 
@@ -135,3 +138,16 @@ def test_specks_go_and_other_regions_stay(shape):
     cleaned = without_specks(labels, None, 8)
     assert sizes(labels).min() < 8 <= sizes(cleaned).min()
     np.testing.assert_array_equal(cleaned[sizes(labels) >= 8], labels[sizes(labels) >= 8])
+
+
+def test_ward_keeps_named_clusters_apart():
+    levels = ward_levels(np.array([[0.0], [0.1], [5], [5.3]]), np.ones(4), np.array([1, 2, 0, 0]))
+    assert min(levels) == 2 and levels[3][1].tolist() == [1, 2, 0]
+
+
+def test_a_level_is_made_once_when_first_wanted_and_a_copy_holds_them_all():
+    made = []
+    levels = LazyLevels([1, 2, 3], lambda count: made.append(count) or -count)
+    assert 3 in levels and 4 not in levels and list(levels) == [1, 2, 3]
+    assert levels[2] == levels[2] == -2 and made == [2]
+    assert pickle.loads(pickle.dumps(levels)) == {1: -1, 2: -2, 3: -3}

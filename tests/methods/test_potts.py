@@ -51,3 +51,16 @@ def test_outer_lengths_are_the_links_that_leave_the_lattice():
     assert ends[1, 1] == pytest.approx(0, abs=1e-6)
     assert ends[0, 1] == pytest.approx(1, abs=0.1)  # a unit of straight boundary
     assert ends[0, 0] > ends[0, 1]
+
+
+@pytest.mark.parametrize("diagonals", [False, True])
+def test_links_join_each_active_pixel_to_its_active_neighbours(diagonals):
+    active, steps = np.random.default_rng(0).random((4, 5, 6)) < 0.7, (1.0, 1.0, 2.0)
+    lattice, (offsets, costs) = Lattice.over(active, steps, diagonals), neighbourhood(steps, diagonals)
+    numbers = {tuple(place): node for node, place in enumerate(np.argwhere(active))}
+    assert len(offsets) == (9 if diagonals else 3)
+    for (place, node), (way, offset) in itertools.product(numbers.items(), enumerate(offsets)):
+        other = numbers.get(tuple(place + offset))
+        assert lattice.later[node, way] == (node if other is None else other)
+        assert lattice.lengths[node, way] == (0 if other is None else costs[way])
+        assert other is None or lattice.edges[other, len(offsets) + way] == lattice.edges[node, way]

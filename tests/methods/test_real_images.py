@@ -230,3 +230,11 @@ def test_the_gaps_between_grains_are_no_cores():
     radius = np.linalg.norm(np.indices((54, 54, 54)) % 18 - 9, axis=0)
     labels = texseg.segment(blurred_scan(radius < 5), 2, detail="fine").labels
     assert np.mean(labels[radius < 3] == 2) > 0.8 and np.mean(labels[radius > 8] == 1) > 0.98
+
+
+@pytest.mark.parametrize("count", [4, 5])
+def test_small_regions_of_evenly_spaced_tones_get_the_fine_reading(count):
+    rng = np.random.default_rng(0)
+    truth = 1 + ndimage.gaussian_filter(rng.normal(size=(count, 192, 192)), (0, 4, 4)).argmax(axis=0)
+    result = texseg.segment(truth + rng.normal(0, 0.1, truth.shape), count)
+    assert result.summary["detail"] == "fine" and np.mean(result.labels == truth) > 0.95

@@ -21,3 +21,10 @@ def test_the_gain_and_the_fill_are_stated(tmp_path):
     assert "Constant fill at the edge, 20% of the image, was left out." in page
     assert "with a gain of 0.5" in page or "with a gain of 0.49" in page
     assert "Corrections" not in page_of(texseg.segment(IMAGE, 2, exposure="fixed"), tmp_path)
+
+
+def test_faulty_bands_are_named(tmp_path):
+    cube = IMAGE[..., None] + np.random.default_rng(0).normal(0, 3, (*IMAGE.shape, 6))
+    cube[..., 2] = 0
+    page = page_of(texseg.segment(cube, 2, channel_axis=-1), tmp_path)
+    assert "Faulty bands were left out: 3, counted from 1." in page
