@@ -67,7 +67,7 @@ def test_costs_are_mahalanobis_distances_and_tidying_is_the_potts_model(parts):
     metric = np.linalg.inv(within + 0.2 * within.trace() / 3 * np.eye(3))
     expected = cdist(points, means, "mahalanobis", VI=metric)
     np.testing.assert_allclose(nodes.costs(partition)[:, :6], expected, rtol=1e-3, atol=1e-3)
-    beliefs = nodes.graph.lattice.beliefs(nodes.costs(partition)[:, :6], 2.2, 4)
+    beliefs = nodes.graph.lattice.beliefs(nodes.costs(partition)[:, :6], 2.2, 2)
     np.testing.assert_array_equal(Partitioner(nodes, 1).tidied(partition, 1).labels, beliefs.argmin(axis=1))
 
 

@@ -14,8 +14,8 @@ from texseg.methods.adaptive.parts import Partition, Partitioner, Points
 # Each setting's usual value, and the most that a member multiplies or divides it by.
 _PARTS, _SMOOTHING = (22, 1.1), (0.9, 1.4)
 _FIRST_MEMBERS, _MOST_MEMBERS = 4, 32
-_DOUBT = 0.04  # the members' dissent, over the root of their number, at which no more are made
-_WORK = 400_000  # nodes, over all members: a larger graph has less noise, and needs fewer
+_DOUBT = 0.03  # the members' dissent, over the root of their number, at which no more are made
+_WORK = 1_300_000  # nodes, over all members: a larger graph has less noise, and needs fewer
 _NODES_AT_ONCE = 60_000  # over the members that are at work, which bounds their memory
 _VOTING_ROUNDS = 2
 _JUDGED_NODES = 512  # in finding the most typical member

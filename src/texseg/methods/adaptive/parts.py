@@ -16,7 +16,7 @@ from texseg.numerics.potts import padded_count
 
 _RIDGE = 0.2
 _TIDYINGS = 2
-_SWEEPS = 4
+_SWEEPS = 2
 _BOUNDARY_PRICE = 2.2  # at smoothness 1, for each side of a node
 _STROKES = 6  # of one label that get their own parts; smaller ones join the largest
 _ANCHOR = 0.3  # of the way to its stroke that a part's mean is drawn, so that it cannot drift off

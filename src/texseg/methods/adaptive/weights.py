@@ -19,14 +19,16 @@ MERGING = {
 }
 # The log odds that the two most alike of K classes are textures of their own.
 SPLITTING = {
-    "distance": 4.63,
-    "size": 8.43,
-    "thickness": 12.29,
-    "abruptness": 8.63,
-    "sharpness": 3.36,
-    "count": 3.55,  # K: it offsets the size, since each of many classes is small
-    "unevenness": 6.08,  # for K = 2: land cover or tissue may grade from one kind into the next
-    "first": 7.64,  # a constant for K = 2
+    "distance": 3.33,
+    "overlap": -6.05,
+    "size": 9.46,
+    "thickness": 9.54,
+    "abruptness": 9.49,
+    "sharpness": 5.41,
+    "confusion": 3.2,
+    "count": 6.99,  # K: it offsets the size, since each of many classes is small
+    "unevenness": 6.47,  # for K = 2: land cover or tissue may grade from one kind into the next
+    "first": 8.09,  # a constant for K = 2
 }
 
 IN_CONTEXT = np.array(list(MERGING.values())).T.copy()
