@@ -218,3 +218,12 @@ def test_a_texture_in_a_few_of_many_files_gets_its_class():
 
     model = texseg.fit([crop(2 if index % 25 == 7 else index % 2) for index in range(125)], 3)
     assert len({np.bincount(model.apply(crop(kind)).labels.ravel()).argmax() for kind in range(3)}) == 3
+
+
+def test_a_study_of_widely_varying_exposure_corrects_every_gain_to_the_same_values():
+    scene = textures((0.5, 0.5))[0].astype(float)
+    model = texseg.fit([gain * np.roll(scene, 9 * turn, 0) for turn, gain in enumerate((0.4, 1, 2.5, 6))], 2)
+    assert model.corrections.reference.matching.coincidence == 0
+    lopsided = textures((0.85, 0.15))[0].astype(float)
+    results = [model.apply(gain * lopsided) for gain in (0.5, 0.9, 1.6, 2)]
+    assert all(np.mean(result.labels == results[0].labels) > 0.999 for result in results)

@@ -18,6 +18,7 @@ _MOST_FOUNDERS = 31
 _NEARLY = 0.75  # of the greatest variety, from which a plane seems to hold every class
 _NOTABLE = 0.3  # a shift, in standard deviations
 _VARYING = 0.25  # the share of planes that must evidently need one, for the exposure to vary
+_WIDE = 1.0  # the trusted shift of a study whose exposure varies widely
 _MARGIN = 1.5  # on the largest of those
 _LIKE_SHARES = 0.35  # the divergence below which planes show much the same things
 _CLOSER = 0.85  # of their scatter: what corrections must bring each class's strokes to
@@ -51,7 +52,11 @@ def reference_of(planes: Sequence[Plane], matching: Matching, correcting: bool) 
     to_usual = _median_exposure(varied, matches).inverse
     exposures = [match.exposure.then(to_usual) if match.exposure else to_usual for match in matches]
     reference = _pooled(varied + uniform, [*exposures, *[None] * len(uniform)], matching)
-    return replace(reference, trusted_shift=trusted_shift)
+    # Where exposure varies widely, a match as it stands says little. A classifier learns to bear the small
+    # errors of trusting one, and not the large ones of a wrong rival.
+    if trusted_shift > _WIDE and not any(plane.strokes for plane in planes):
+        matching = replace(matching, coincidence=0.0, shift_price=0.0)
+    return Reference(reference.patches, matching, trusted_shift)
 
 
 def _joined_in_turn(planes: list[Plane], matching: Matching) -> list[Match]:
