@@ -95,7 +95,7 @@ def print_table(pixels):
     print_header(["", f"{pixels:,} pixels", f"{FACTOR} times as many", "Growth in time", "Growth in memory"])
     for name, row in ROWS.items():
         try:
-            measured(row, pixels)  # compiles the kernels
+            measured(row, pixels // 2)  # compiles the kernels, on another image: the network remembers one
         except texseg.TexsegError as error:  # the network's weights may be missing
             print_row([name, "", "", f"skipped: {error}", ""])
             continue

@@ -170,6 +170,7 @@ def _coarsened(source: Source, value: Array, block: Shape) -> _Blocks:
 def _block_means(source: Source, value: Array, block: Shape, region: Region) -> Array:
     """Of being picture, of turning, and of the height above the value in a few channels."""
     values, valid = source.read_own(region)
+    values = np.ascontiguousarray(values)  # a NIfTI's voxels lie in the other order
     is_picture = ~has_value(values, value) if valid is None else ~has_value(values, value) & valid
     few = slice(None, None, -(-len(value) // 3))
     maps = np.zeros((2 + len(value[few]), *is_picture.shape))

@@ -15,7 +15,8 @@ from texseg.methods.adaptive.parts import Partition, Partitioner, Points
 _PARTS, _SMOOTHING = (22, 1.1), (0.9, 1.4)
 _FIRST_MEMBERS, _MOST_MEMBERS = 4, 32
 _DOUBT = 0.03  # the members' dissent, over the root of their number, at which no more are made
-_WORK = 1_300_000  # nodes, over all members: a larger graph has less noise, and needs fewer
+_WORK = 400_000  # nodes, over all members: a larger graph has less noise, and needs fewer
+_MOST_WORK = 1_300_000  # for a study, whose one fit serves many images
 _NODES_AT_ONCE = 60_000  # over the members that are at work, which bounds their memory
 _VOTING_ROUNDS = 2
 _JUDGED_NODES = 512  # in finding the most typical member
@@ -35,7 +36,8 @@ class Ensemble:
     def most_members(self) -> int:
         if self.least > _PARTS[0]:  # with so many classes, little is merged
             return 1
-        return min(max(1, _WORK // len(self.points.graph)), _MOST_MEMBERS)
+        graph = self.points.graph
+        return min(max(1, min(_WORK * (graph.planes[-1] + 1), _MOST_WORK) // len(graph)), _MOST_MEMBERS)
 
     def members(self, count: int = _FIRST_MEMBERS) -> list[Hierarchy]:
         """The first so many, or as many as the graph's size allows."""
