@@ -13,6 +13,7 @@ Tasks:
   stability   how many labels stay under another seed, and under a flip
   confidence  how well confidence, and distance from a boundary, rank right pixels above wrong ones (AUROC)
   gabor, tone  the peers, with K given: K-means on Gabor energy and colour (2-D), or on smoothed tone
+  speed       the time that a picture's middle 512² takes, as a share of the `gabor` peer's
   exposure    the labels that change when a model fitted on every other image gets the rest at other gains
   boxes       the median change in a lesion's volume, over boxes with margins of 3 to 15 voxels
 
@@ -20,6 +21,7 @@ Figures are in percent: means over the images, or for a study pooled over them.
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +32,7 @@ from labelled_sets import COPIES, expected_calibration_error, painted_and_others
 from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import roc_auc_score
-from timing import print_header, print_row
+from timing import medians, print_header, print_row
 
 import texseg
 from texseg import metrics
@@ -76,6 +78,14 @@ def stability(case, settings):
     first, reseeded = (case.segment(**settings | {"seed": settings["seed"] + more}).labels for more in (0, 1))
     flipped = case.flipped().segment(**settings).labels[:, ::-1]
     return {"Another seed": metrics.accuracy(reseeded, first), "A flip": metrics.accuracy(flipped, first)}
+
+
+def speed(case, settings):
+    middle = tuple(slice(max(side - 512, 0) // 2, (side + 512) // 2) for side in case.truth.shape)
+    part = replace(case, image=case.image[middle], mask=None if case.mask is None else case.mask[middle])
+    peer = partial(baseline, part.image, len(case.classes), **part.options)
+    ours, theirs = medians((partial(part.segment, **settings), peer), 3, 10)
+    return {"Time": ours / theirs}
 
 
 def confidence(case, settings):
@@ -138,6 +148,7 @@ EACH_ALONE = {
     "strokes": with_strokes,
     "stability": stability,
     "confidence": confidence,
+    "speed": speed,
     "gabor": partial(by_peer, baseline),
     "tone": partial(by_peer, tone_baseline),
 }
@@ -150,7 +161,7 @@ def measure(folder, task, copy, settings):
     if folder.name in labelled_sets.NEEDS_STROKES and task not in ("strokes", "taught"):
         return []
     cases = labelled_sets.cases(folder)
-    if task == "gabor" and cases[0].truth.ndim == 3:
+    if task in ("gabor", "speed") and cases[0].truth.ndim == 3:
         return []
     if copy:
         cases = [COPIES[copy](case) for case in cases if case.truth.ndim == 2]
