@@ -4,7 +4,7 @@ import numpy as np
 
 from texseg.arrays import Array
 from texseg.numerics.bands import soundness
-from texseg.study.pixels import sample_pixels, values_near
+from texseg.study.pixels import sample_near
 from texseg.study.study import Study
 
 # Brightness, red against green, and yellow against blue.
@@ -21,8 +21,7 @@ def plane_mixing(study: Study, rng: np.random.Generator, most: int = _MOST_PLANE
         return _OPPONENTS
     windows = study.windows(1 << 16, 32)
     offsets = np.outer((0, 1), np.ones(study.ndim, int))  # each pixel, and the next on its diagonal
-    sampled = zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True)
-    samples = np.concatenate([values_near(window, where, offsets) for window, where in sampled], axis=2)
+    samples = sample_near(windows, _SAMPLES, rng, offsets)
     values, neighbours = samples[:, 0], samples[:, 1]
     weights = soundness(values, neighbours)
     axes = np.linalg.eigh(np.cov(values * weights[:, None]))[1].T[::-1][:most] * weights

@@ -12,7 +12,7 @@ from texseg.base.cached import cached_property
 from texseg.base.threads import parallel_map
 from texseg.features.base import FeatureBlock
 from texseg.features.cells import CELL_SIDE, cell_of
-from texseg.features.planes import plane_mixing
+from texseg.features.planes import mixed, plane_mixing
 from texseg.numerics.raster import Raster, gaussian_taps, pitch_of, whole_blocks
 from texseg.study.adjustment import Levels
 from texseg.study.study import Study
@@ -50,7 +50,7 @@ class PixelShapes:
 
     def compute(self, pixels: Array) -> FeatureBlock:
         pixel, none = self.alignment, (0,) * len(self.steps)
-        planes = Raster(np.tensordot(self.mixing, pixels, 1), pixel, self.halo)
+        planes = Raster(mixed(self.mixing, pixels), pixel, self.halo)
         smooth = planes.filtered([gaussian_taps(self.sigma / step) for step in self.steps], pixel)
         maps, count = (
             np.empty((len(self.names), *planes.cropped(none).values.shape[1:]), np.float32),
@@ -152,7 +152,7 @@ class ScaleSpace:
         none = (0,) * len(self.cell)
         channels = Raster(whole_blocks(pixels, self.cell, self.halo), (1,) * len(none), self.halo)
         level, levels = channels.reduced(self.pitches[0]), []
-        level = level.holding(np.tensordot(self.mixing, level.values, 1))
+        level = level.holding(mixed(self.mixing, level.values))
         for pitch in self.pitches:
             levels.append(level := level.reduced(pitch))
         tones, shapes = zip(

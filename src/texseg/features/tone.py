@@ -11,7 +11,7 @@ from texseg.features.planes import mixed, plane_mixing
 from texseg.numerics.bands import CUBE_BANDS
 from texseg.numerics.otsu import separability
 from texseg.numerics.raster import Raster, gaussian_taps
-from texseg.study.pixels import sample_pixels, values_near
+from texseg.study.pixels import sample_near
 from texseg.study.study import Study
 
 _SAMPLE_PIXELS, _SAMPLES = 1 << 21, 4000
@@ -45,8 +45,7 @@ class ToneExtractor:
         windows = study.windows(_SAMPLE_PIXELS, 256 if study.ndim == 2 else 64)
         lags = [round(_LAG[study.ndim] / step) for step in study.steps]
         offsets = np.vstack([np.zeros(study.ndim, int), np.eye(study.ndim, dtype=int), np.diag(lags)])
-        sampled = zip(windows, sample_pixels(windows, _SAMPLES, rng), strict=True)
-        values = plain.planes(np.concatenate([values_near(w, at, offsets) for w, at in sampled], axis=2))
+        values = plain.planes(sample_near(windows, _SAMPLES, rng, offsets))
         points, changes = values[:, 0], values[:, 1:] - values[:, :1]
         noise, drift = (part.reshape(len(part), -1) for part in np.split(changes, 2, axis=1))
         covariance = np.atleast_2d(np.cov(drift))

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from texseg.arrays import Array, Shape
+from texseg.arrays import Array, Shape, kernel_array
 from texseg.kernels.jit import kernel
 from texseg.kernels.logarithm import add_log_flat
 from texseg.kernels.separable import weighted_sums
@@ -32,7 +32,7 @@ def log_variations(
     shape = [n - 2 * count * g - w + 1 for n, g, w in zip(surface.shape, growth, window, strict=True)]
     if min(shape) < 1:  # the kernel checks no bounds
         raise ValueError(f"the window does not fit a surface of shape {surface.shape}")
-    slabs = np.require(surface, np.float32, ["C", "W"]).reshape(len(surface), -1)
+    slabs = kernel_array(surface).reshape(len(surface), -1)
     strides = np.array([math.prod(surface.shape[axis + 1 :]) for axis in range(1, surface.ndim)])
     # Each pass takes in the values one step before and after, along one axis.
     steps = strides * growth[1:] if diamond else np.repeat(strides, growth[1:])

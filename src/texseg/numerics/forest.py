@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, kernel_array
 from texseg.base.errors import TexsegError
 from texseg.base.threads import checkpoint, parallel_map
 
@@ -53,7 +53,7 @@ class Forest:
         """Each class's share of the votes, float32 ``(classes, *shape)``, from ``(entries, *shape)``."""
         from texseg.kernels.forest import add_votes
 
-        table = np.ascontiguousarray(maps, np.float32).reshape(len(maps), -1)
+        table = kernel_array(maps).reshape(len(maps), -1)
         self._check_bounds(len(table))
         shares, count = np.zeros((self.n_classes, table.shape[1]), np.float32), table.shape[1]
 

@@ -51,12 +51,12 @@ def reference_of(planes: Sequence[Plane], matching: Matching, correcting: bool) 
         return replace(as_they_are, matching=replace(matching, doubt=_WARY), trusted_shift=0.0)
     to_usual = _median_exposure(varied, matches).inverse
     exposures = [match.exposure.then(to_usual) if match.exposure else to_usual for match in matches]
-    reference = _pooled(varied + uniform, [*exposures, *[None] * len(uniform)], matching)
     # Where exposure varies widely, a match as it stands says little. A classifier learns to bear the small
     # errors of trusting one, and not the large ones of a wrong rival.
     if trusted_shift > _WIDE and not any(plane.strokes for plane in planes):
         matching = replace(matching, coincidence=0.0, shift_price=0.0)
-    return Reference(reference.patches, matching, trusted_shift)
+    reference = _pooled(varied + uniform, [*exposures, *[None] * len(uniform)], matching)
+    return replace(reference, trusted_shift=trusted_shift)
 
 
 def _joined_in_turn(planes: list[Plane], matching: Matching) -> list[Match]:

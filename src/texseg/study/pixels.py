@@ -44,6 +44,8 @@ def places_near(window: Window, positions: Array, offsets: Array) -> Array:
     return places if window.valid is None else np.where(window.valid.take(places), places, own)
 
 
-def values_near(window: Window, positions: Array, offsets: Array) -> Array:
-    """``(channels, offsets, n)``: the scaled values at those places."""
-    return at_places(window.scaled(window.region)[0], places_near(window, positions, offsets))
+def sample_near(windows: list[Window], count: int, rng: np.random.Generator, offsets: Array) -> Array:
+    """``(channels, offsets, n)``: the scaled values at those places, for about ``count`` sampled pixels."""
+    sampled = zip(windows, sample_pixels(windows, count, rng), strict=True)
+    parts = [at_places(w.scaled(w.region)[0], places_near(w, positions, offsets)) for w, positions in sampled]
+    return np.concatenate(parts, axis=2)

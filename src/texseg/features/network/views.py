@@ -13,6 +13,7 @@ import PIL.Image
 
 from texseg.arrays import Array, Region, Shape
 from texseg.base import boxes
+from texseg.features.planes import mixed
 from texseg.numerics.raster import block_means
 from texseg.study.extractor import Place
 
@@ -106,7 +107,7 @@ class Views:
             values, valid = place.scaled(tuple(slice(r.start + s.start, r.start + s.stop) for r, s in axes))
             if valid is not None:
                 values, shares[target] = np.where(valid, values, 0), block_means(valid, block)
-            sums[:, *target] = block_means(np.tensordot(self.mixing, values, 1), block)
+            sums[:, *target] = block_means(mixed(self.mixing, values), block)
         height, width = (reduced[axis] for axis in self.plane)
         colours = (sums / np.maximum(shares, 1e-9)).reshape(3, height, width) + self.offset[:, None, None]
         return colours, shares.reshape(height, width) > 0

@@ -83,9 +83,8 @@ class Band:
 
         spare = plane.spare([len(p) for p in self._positions], self.out, margin)[0]
         source, strides, done = trim(plane.values, (*spare[:-2], 0, 0)), plane.strides_to(self.out), 0
-        out = (
-            np.empty((len(self.names), *plane.grid_at(self.out, margin)), np.float32) if out is None else out
-        )
+        if out is None:
+            out = np.empty((len(self.names), *plane.grid_at(self.out, margin)), np.float32)
         for names, (*outer, down, across) in self._filters:
             terms = source[None]
             if outer:  # of a volume

@@ -37,7 +37,9 @@ class Ensemble:
         if self.least > _PARTS[0]:  # with so many classes, little is merged
             return 1
         graph = self.points.graph
-        return min(max(1, min(_WORK * (graph.planes[-1] + 1), _MOST_WORK) // len(graph)), _MOST_MEMBERS)
+        n_images = int(graph.planes[-1]) + 1
+        work = min(_WORK * n_images, _MOST_WORK)
+        return min(max(1, work // len(graph)), _MOST_MEMBERS)
 
     def members(self, count: int = _FIRST_MEMBERS) -> list[Hierarchy]:
         """The first so many, or as many as the graph's size allows."""

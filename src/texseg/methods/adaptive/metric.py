@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from texseg.arrays import Array
+from texseg.arrays import Array, kernel_array
 from texseg.methods.adaptive.graph import MOST_LAG, Graph
 
 _ALIKE = 0.7  # the share of pairs that are taken to lie within one texture
@@ -103,5 +103,5 @@ def class_sums(values: Array, labels: Array, count: int) -> Array:
     from texseg.kernels.tallies import add_rows
 
     sums = np.zeros((count, values.shape[1]))
-    add_rows(np.ascontiguousarray(values, np.float32), labels.astype(np.intp, copy=False), sums)
+    add_rows(kernel_array(values), labels.astype(np.intp, copy=False), sums)
     return sums

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from texseg.arrays import Array, Shape, trim
+from texseg.arrays import Array, Shape, at_places, trim
 from texseg.numerics.codebooks import codebook, words_of
 from texseg.numerics.neighbours import neighbour_offsets
 from texseg.study.window import Window
@@ -42,12 +43,12 @@ class Pixels:
         shape, ndim = self.brightness.shape, len(self.reach)
         jumps = np.array(self.brightness.strides) // self.brightness.itemsize
         axes = zip(positions, shape, self.reach, jumps, strict=True)
-        places = sum((np.minimum(at, n - 2 * r - 1) + r) * jump for at, n, r, jump in axes)
+        places: Any = sum((np.minimum(at, n - 2 * r - 1) + r) * jump for at, n, r, jump in axes)
         patterns = self.brightness.take((neighbour_offsets(ndim) * self.reach @ jumps)[:, None] + places)
         patterns -= self.brightness.take(places)
         lengths = np.sqrt(np.einsum("ij,ij->j", patterns, patterns)) + np.float32(1e-6)
         patterns *= np.log1p(lengths / np.float32(faint)) / lengths
-        return self.channels.reshape(len(self.channels), -1).take(places, axis=1), patterns
+        return at_places(self.channels, places), patterns
 
 
 @dataclass(frozen=True)
